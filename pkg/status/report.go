@@ -1,0 +1,83 @@
+// Package status describes a job at one moment. The same report feeds the
+// status command, /v1/status, the metrics and the status page.
+package status
+
+import (
+	"time"
+
+	"github.com/binsync/binsync/pkg/fault"
+)
+
+// Phases of a job.
+const (
+	PhaseNew       = "new"
+	PhaseCopying   = "copying"
+	PhaseIndexing  = "indexing"
+	PhaseStreaming = "streaming"
+)
+
+// TableWaiting is the state of a table whose copy has not begun. Its later
+// states are named after the phases.
+const TableWaiting = "waiting"
+
+// Report is the state of a job. Its JSON form is a public interface.
+type Report struct {
+	Job     string `json:"job"`
+	Running bool   `json:"running"`
+	Phase   string `json:"phase"`
+	Mode    string `json:"mode"`
+	Paused  bool   `json:"paused"`
+	// Halt is set while the job needs a person.
+	Halt *Problem `json:"halt,omitempty"`
+	// LastError is a transient failure that is being retried.
+	LastError        string    `json:"last_error,omitempty"`
+	WaitingFor       string    `json:"waiting_for,omitempty"`
+	Warnings         []string  `json:"warnings,omitempty"`
+	Retries          int64     `json:"retries"`
+	Sources          []Source  `json:"sources"`
+	Targets          []Target  `json:"targets"`
+	Tables           []Table   `json:"tables"`
+	PendingRefreshes int       `json:"pending_refreshes"`
+	CheckpointAt     time.Time `json:"checkpoint_at,omitzero"`
+}
+
+// Problem is a failure with what to do about it.
+type Problem struct {
+	Cause  string `json:"cause"`
+	Remedy string `json:"remedy,omitempty"`
+}
+
+// ProblemOf splits an error into cause and remedy.
+func ProblemOf(err error) Problem {
+	if f, ok := fault.As(err); ok {
+		return Problem{Cause: f.Cause, Remedy: f.Remedy}
+	}
+	return Problem{Cause: err.Error()}
+}
+
+// Source is the stream from one source server.
+type Source struct {
+	Name     string `json:"name"`
+	Position string `json:"position"`
+	// LagSeconds is nil when unknown, so that a dead link never reads as zero.
+	LagSeconds *float64 `json:"lag_seconds"`
+	Connected  bool     `json:"connected"`
+}
+
+// Target counts what was written to one target database.
+type Target struct {
+	Name        string `json:"name"`
+	RowsWritten int64  `json:"rows_written"`
+	RowsDeleted int64  `json:"rows_deleted"`
+	Commits     int64  `json:"commits"`
+}
+
+// Table is the progress of one synced table.
+type Table struct {
+	Name          string `json:"name"`
+	State         string `json:"state"`
+	RowsCopied    int64  `json:"rows_copied"`
+	RowsEstimated int64  `json:"rows_estimated"`
+	Changes       int64  `json:"changes"`
+	Orphans       int64  `json:"orphans"`
+}
