@@ -32,6 +32,7 @@ type Report struct {
 	// LastError is a transient failure that is being retried.
 	LastError        string    `json:"last_error,omitempty"`
 	WaitingFor       string    `json:"waiting_for,omitempty"`
+	Throttled        bool      `json:"throttled"`
 	Warnings         []string  `json:"warnings,omitempty"`
 	Retries          int64     `json:"retries"`
 	Sources          []Source  `json:"sources"`
@@ -55,6 +56,15 @@ func ProblemOf(err error) Problem {
 	return Problem{Cause: err.Error()}
 }
 
+// ProblemsOf lists each of the errors that err joins.
+func ProblemsOf(err error) []Problem {
+	problems := []Problem{}
+	for _, one := range fault.List(err) {
+		problems = append(problems, ProblemOf(one))
+	}
+	return problems
+}
+
 // Source is the stream from one source server.
 type Source struct {
 	Name     string `json:"name"`
@@ -62,6 +72,9 @@ type Source struct {
 	// LagSeconds is nil when unknown, so that a dead link never reads as zero.
 	LagSeconds *float64 `json:"lag_seconds"`
 	Connected  bool     `json:"connected"`
+	// BinlogSecondsLeft is the time until the source may purge binlog that the job still needs.
+	// It is nil if the source keeps its binlog for good, or if that is unknown.
+	BinlogSecondsLeft *float64 `json:"binlog_seconds_left,omitempty"`
 }
 
 // Target counts what was written to one target database.
