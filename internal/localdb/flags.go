@@ -2,22 +2,24 @@ package localdb
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 )
 
 // baseFlags are those that initialising and serving share.
 func baseFlags(b Binary, dataDir string) []string {
+	redo := "--loose-innodb-redo-log-capacity=32M"
+	if b.Version == "5.7" || b.Version == MariaDB {
+		redo = "--innodb-log-file-size=16M"
+	}
 	flags := []string{
 		"--no-defaults", // must come first
 		"--basedir=" + b.baseDir(),
 		"--datadir=" + dataDir,
 		"--innodb-buffer-pool-size=64M",
-		"--innodb-log-file-size=16M",
+		redo,
 		"--loose-innodb-use-native-aio=OFF", // many servers at once would exhaust the kernel's slots
-	}
-	if b.Version != "5.7" && b.Version != MariaDB {
-		flags[4] = "--loose-innodb-redo-log-capacity=32M"
 	}
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--user=root")
@@ -26,11 +28,12 @@ func baseFlags(b Binary, dataDir string) []string {
 }
 
 // flags leave everything that replication can observe at the server's default.
-func (s *Server) flags(port int) []string {
+func (s *Server) flags() []string {
 	o := s.options
+	host, port, _ := net.SplitHostPort(s.Addr)
 	flags := append(baseFlags(o.Binary, s.DataDir()),
-		"--bind-address=127.0.0.1",
-		fmt.Sprint("--port=", port),
+		"--bind-address="+host,
+		"--port="+port,
 		"--socket=mysqld.sock", // relative to the data directory, whose path may be too long for a socket
 		"--pid-file="+s.pidFile(),
 		"--log-error="+s.logFile(),

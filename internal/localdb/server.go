@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	mathrand "math/rand/v2"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,13 +35,13 @@ type Server struct {
 	Addr   string // 127.0.0.1:port
 	Binary Binary
 
-	options Options
-	id      int32
-	port    int
-	dir     string
-	db      *sql.DB
-	reaper  *reaper.Reaper
-	process *reaper.Child
+	password string
+	options  Options
+	id       int32
+	dir      string
+	db       *sql.DB
+	reaper   *reaper.Reaper
+	process  *reaper.Child
 }
 
 // Start starts a server with no data on a free port. ctx bounds only the start.
@@ -52,7 +51,7 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 			return nil, err
 		}
 	}
-	s := &Server{Binary: o.Binary, options: o, id: 1 + mathrand.Int32N(1<<30)}
+	s := &Server{Binary: o.Binary, password: rootPassword, options: o, id: 1 + mathrand.Int32N(1<<30)}
 	if s.dir, err = os.MkdirTemp("", "binsync-mysqld-"); err != nil {
 		return nil, fmt.Errorf("create the server's directory: %w", err)
 	}
@@ -69,9 +68,16 @@ func Start(ctx context.Context, o Options) (_ *Server, err error) {
 	return s, nil
 }
 
+// Attach describes a MySQL server that something else runs, such as a container. Only Endpoint and DB apply to it.
+func Attach(addr, rootPassword, version string) *Server {
+	s := &Server{Addr: addr, Binary: Binary{Version: version, Release: version}, password: rootPassword}
+	s.db = s.Endpoint("").Open()
+	return s
+}
+
 func (s *Server) prepare(ctx context.Context) error {
 	accounts := "SET sql_log_bin=0;\n" +
-		"CREATE USER IF NOT EXISTS root@'%' IDENTIFIED BY '" + rootPassword + "';\n" +
+		"CREATE USER IF NOT EXISTS root@'%' IDENTIFIED BY '" + s.password + "';\n" +
 		"GRANT ALL ON *.* TO root@'%' WITH GRANT OPTION;\n"
 	return errors.Join(
 		os.WriteFile(s.initFile(), []byte(accounts), 0o600),
@@ -82,9 +88,9 @@ func (s *Server) prepare(ctx context.Context) error {
 
 func (s *Server) launchOnFreePort(ctx context.Context) (err error) {
 	for range 20 {
-		// Below the range for outgoing connections, so that the port is still free after a restart.
-		s.port = 10000 + mathrand.IntN(20000)
-		s.Addr = net.JoinHostPort("127.0.0.1", fmt.Sprint(s.port))
+		if s.Addr, err = FreeAddr(ctx); err != nil {
+			return err
+		}
 		if err = s.launch(ctx); !errors.Is(err, errPortTaken) {
 			break
 		}
@@ -99,7 +105,7 @@ func (s *Server) launch(ctx context.Context) (err error) {
 	if err := errors.Join(os.RemoveAll(s.pidFile()), os.RemoveAll(s.logFile())); err != nil {
 		return err
 	}
-	cmd := s.Binary.command(context.WithoutCancel(ctx), s.Binary.Path, s.flags(s.port)...)
+	cmd := s.Binary.command(context.WithoutCancel(ctx), s.Binary.Path, s.flags()...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for the owner to handle
 	process, err := s.reaper.Start(cmd)
 	if err != nil {
@@ -131,7 +137,7 @@ func (s *Server) launch(ctx context.Context) (err error) {
 func (s *Server) Endpoint(database string) mysqlconn.Endpoint {
 	return mysqlconn.Endpoint{
 		Name: "local", Network: "tcp", Address: s.Addr,
-		User: "root", Password: mysqlconn.Secret(rootPassword), Database: database, Timeout: 5 * time.Minute,
+		User: "root", Password: mysqlconn.Secret(s.password), Database: database, Timeout: 5 * time.Minute,
 	}
 }
 

@@ -14,8 +14,8 @@ import (
 )
 
 type sharedKey struct {
-	path string
-	gtid bool
+	name, path string
+	gtid       bool
 }
 
 var (
@@ -66,12 +66,17 @@ func Shared(t testing.TB) *localdb.Server {
 // SharedVersion returns the shared server of one version and GTID mode.
 func SharedVersion(t testing.TB, version string, gtid bool) *localdb.Server {
 	t.Helper()
-	binary := Binary(t, version)
-	key := sharedKey{binary.Path, gtid || binary.Version == localdb.MariaDB}
+	return Named(t, "", localdb.Options{Binary: Binary(t, version), GTID: gtid})
+}
+
+// Named returns the shared server with this name, program and GTID mode. The first call decides its flags.
+func Named(t testing.TB, name string, options localdb.Options) *localdb.Server {
+	t.Helper()
+	key := sharedKey{name, options.Binary.Path, options.GTID || options.Binary.Version == localdb.MariaDB}
 	mu.Lock()
 	defer mu.Unlock()
 	if servers[key] == nil {
-		server, err := localdb.Start(t.Context(), localdb.Options{Binary: binary, GTID: gtid})
+		server, err := localdb.Start(t.Context(), options)
 		if err != nil {
 			t.Fatal(err)
 		}

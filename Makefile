@@ -1,0 +1,39 @@
+# docs/contributing.md describes the targets and their variables.
+MATRIX  ?= 5.7,8.0,8.4,9.6,mariadb
+SHARED  ?= ../shared
+COMPOSE ?= docker compose
+
+# Tests build and run programs, which the test cache cannot see.
+GOTEST = go test -count=1 $(TESTFLAGS)
+
+.PHONY: build demo lint test test-matrix test-shared test-full chaos e2e-docker
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/binsync ./cmd/binsync
+
+demo: build
+	bin/binsync demo
+
+lint:
+	golangci-lint run
+	go vet ./...
+
+test:
+	$(GOTEST) -timeout 20m ./...
+
+test-matrix:
+	BINSYNC_MATRIX=$(MATRIX) $(GOTEST) -timeout 30m ./...
+
+test-shared:
+	BINSYNC_SHARED=$(abspath $(SHARED)) $(GOTEST) -run Shared ./...
+
+test-full:
+	BINSYNC_FULL=1 $(GOTEST) -timeout 2h -v -run 'TestMemory|TestTargetDown' ./e2e
+
+chaos:
+	BINSYNC_FULL=1 $(GOTEST) -timeout 2h -v -run TestChaos ./e2e
+
+e2e-docker:
+	export BINSYNC_DOCKER_PASSWORD=$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n'); \
+	trap '$(COMPOSE) -f e2e/compose.yaml down --volumes' EXIT; \
+	$(COMPOSE) -f e2e/compose.yaml up --wait && $(GOTEST) -timeout 30m ./e2e
