@@ -44,6 +44,8 @@ linters:
         - G204 # the programs that run are the user's own choice
         - G304 # and so are the files
         - G404 # jitter and seeded workloads are not secrets
+        - G702 # the taint forms of G204 and G304
+        - G703
     nolintlint:
       require-explanation: true
       require-specific: true

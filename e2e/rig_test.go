@@ -36,7 +36,7 @@ func TestComparisonFindsPlantedDifferences(t *testing.T) {
 		}
 		if j.Source.Server.Binary.Version != localdb.MariaDB {
 			plants["UPDATE t SET j = JSON_SET(j, '$[0]', '2031-03-04')"] = 2
-			plants["UPDATE t SET j = JSON_ARRAY(DATE '2031-03-04', 1)"] = 2
+			plants["UPDATE t SET j = NULL; UPDATE t SET j = JSON_ARRAY(DATE '2031-03-04', 1)"] = 2
 		}
 		for plant, want := range plants {
 			j.Targets[0].Exec(fmt.Sprintf(insert, 2) + plant)
