@@ -66,6 +66,7 @@ type Column struct {
 	AutoIncrement bool     `json:"auto_increment,omitempty"`
 	Generated     bool     `json:"generated,omitempty"` // computed by the server, never written
 	Virtual       bool     `json:"virtual,omitempty"`   // generated and not stored
+	Default       string   `json:"default,omitempty"`   // as SQL; empty if there is none or it is NULL
 }
 
 // Index is a key of a table. The primary key is named PRIMARY.
@@ -113,7 +114,9 @@ type Table struct {
 	KeyIndex    string       `json:"key_index"`
 	Indexes     []Index      `json:"indexes"`
 	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
-	Create      string       `json:"create"` // SHOW CREATE TABLE without the auto-increment counter
+	Create      string       `json:"create"` // SHOW CREATE TABLE in a portable form, from which the fields above derive
+	// UnreadLabels names the ENUM and SET columns whose labels the server would not show exactly.
+	UnreadLabels []string `json:"unread_labels,omitempty"`
 	// EstimatedRows and EstimatedBytes come from the server's statistics.
 	EstimatedRows  int64 `json:"estimated_rows"`
 	EstimatedBytes int64 `json:"estimated_bytes"`
