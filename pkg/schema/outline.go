@@ -184,12 +184,14 @@ func words(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " ")
 }
 
-func quoteList(names []string) string {
+func quoteList(names []string) string { return "(" + quoteAll(names) + ")" }
+
+func quoteAll(names []string) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = Quote(name)
 	}
-	return "(" + strings.Join(quoted, ",") + ")"
+	return strings.Join(quoted, ",")
 }
 
 var escaper = strings.NewReplacer(`'`, `''`, `\`, `\\`, "\x00", `\0`, "\n", `\n`, "\r", `\r`)

@@ -32,18 +32,25 @@ func (s *scanner) alterClause() {
 		s.AcceptAny("TO", "AS", "=")
 		s.Renames = []Rename{{From: s.Writes[0], To: s.subject(AlterTable)}}
 	case s.Accept("DROP", "PARTITION"), s.Accept("TRUNCATE", "PARTITION"):
-		s.Alter.MovesRows = true
-		s.SkipTo() // commas separate partitions from here on
+		s.emptiedPartitions()
 	case s.Accept("DROP"):
 		s.dropColumn()
-	case s.Accept("EXCHANGE", "PARTITION"):
-		s.Alter.Physical = true
-		s.otherTable()
-	case s.Accept("CONVERT", "PARTITION"), s.Peek().Is("CONVERT") && s.convertsTable():
+	case s.Accept("EXCHANGE", "PARTITION"), s.Accept("CONVERT", "PARTITION"), s.Peek().Is("CONVERT") && s.convertsTable():
 		s.otherTable()
 	case s.AcceptAny("IMPORT", "DISCARD"):
 		s.Alter.MovesRows, s.Alter.Physical = true, true
 		s.SkipTo()
+	}
+}
+
+func (s *scanner) emptiedPartitions() {
+	if s.Accept("ALL") {
+		s.Alter.MovesRows = true
+		return
+	}
+	s.Accept("IF", "EXISTS")
+	for more := true; more; more = s.Accept(",") {
+		s.Alter.EmptiedPartitions = append(s.Alter.EmptiedPartitions, s.identifier())
 	}
 }
 
@@ -54,7 +61,7 @@ func (s *scanner) convertsTable() bool {
 
 // otherTable takes the table with which a partition trades rows.
 func (s *scanner) otherTable() {
-	s.Alter.MovesRows = true
+	s.Alter.MovesRows, s.Alter.Physical = true, true
 	s.SkipTo("TABLE")
 	s.Next()
 	s.subject(AlterTable)

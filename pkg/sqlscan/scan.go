@@ -78,24 +78,10 @@ func (s *scanner) create() {
 	case s.Accept("TABLE"):
 		s.Accept("IF", "NOT", "EXISTS")
 		s.subject(CreateTable)
-		s.createBody()
 	case s.Accept("INDEX"):
 		s.indexOn()
 	case replaces && s.AcceptAny("DATABASE", "SCHEMA"):
 		s.Verb, s.Database = DropDatabase, s.identifier()
-	}
-}
-
-func (s *scanner) createBody() {
-	if s.Accept("LIKE") || s.Accept("(", "LIKE") {
-		s.Like = s.name()
-		return
-	}
-	for !s.Done() && !s.Selects {
-		s.Selects = s.AcceptAny("SELECT", "TABLE") || s.Accept("VALUES", "ROW")
-		if s.Next().Is(".") {
-			s.Next()
-		}
 	}
 }
 
@@ -134,8 +120,10 @@ func (s *scanner) renameTables() {
 // subject takes the name of a table that the statement changes.
 func (s *scanner) subject(verb Verb) schema.Name {
 	s.Verb = verb
+	start := s.Peek().Start
 	name := s.name()
 	s.writes(name)
+	s.Spans = append(s.Spans, Span{start, s.Offset()})
 	return name
 }
 

@@ -107,7 +107,7 @@ func TestAlterDetails(t *testing.T) {
 		"CHANGE A b decimal(5,2), RENAME COLUMN b TO a, DROP c, DROP COLUMN IF EXISTS `key`, DROP KEY k, DROP PRIMARY KEY": {
 			RenamedColumns: map[string]string{"a": "b", "b": "a"}, DroppedColumns: []string{"c", "key"},
 		},
-		"ALGORITHM=INPLACE, DROP PARTITION p0, import": {MovesRows: true},
+		"ALGORITHM=INPLACE, DROP PARTITION p0, import": {EmptiedPartitions: []string{"p0", "import"}},
 		"IMPORT TABLESPACE":                            {MovesRows: true, Physical: true},
 		"ALTER c DROP DEFAULT, ADD d enum('a', 'b')":   {},
 	} {

@@ -31,11 +31,13 @@ type Statement struct {
 	Database string        // of DROP DATABASE
 	Routine  schema.Name   // a stored function that wrote to tables which the statement does not name
 
-	Renames []Rename    // in the order in which they happen
-	Like    schema.Name // of CREATE TABLE ... LIKE
-	Selects bool        // CREATE TABLE ... SELECT in statement format: its rows are not logged
+	Renames []Rename // in the order in which they happen
 	Alter   Alter
+	Spans   []Span // where DDL names the tables of Writes
 }
+
+// Span is a range of bytes in a statement.
+type Span struct{ Start, Stop int }
 
 // Rename is one table's change of name.
 type Rename struct{ From, To schema.Name }
@@ -44,10 +46,12 @@ type Rename struct{ From, To schema.Name }
 type Alter struct {
 	RenamedColumns map[string]string // old name, in lower case, to new name
 	DroppedColumns []string
-	// MovesRows is set if rows come or go without row events: a dropped, truncated or exchanged
-	// partition, an imported tablespace, ALTER IGNORE.
+	// EmptiedPartitions lists those that are dropped or truncated.
+	EmptiedPartitions []string
+	// MovesRows is set if other rows come or go without row events: an exchanged partition,
+	// an imported tablespace, ALTER IGNORE.
 	MovesRows bool
-	// Physical is set if the statement leaves the definition as it is, and needs files or another table to run.
+	// Physical is set if the statement needs files or another table to run.
 	Physical bool
 }
 
