@@ -76,7 +76,7 @@ func (s *scanner) create() {
 	s.skipAny("ONLINE", "OFFLINE", "UNIQUE", "FULLTEXT", "SPATIAL", "VECTOR")
 	switch {
 	case s.Accept("TABLE"):
-		s.Accept("IF", "NOT", "EXISTS")
+		s.IfNotExists = s.Accept("IF", "NOT", "EXISTS")
 		s.subject(CreateTable)
 	case s.Accept("INDEX"):
 		s.indexOn()

@@ -31,9 +31,10 @@ type Statement struct {
 	Database string        // of DROP DATABASE
 	Routine  schema.Name   // a stored function that wrote to tables which the statement does not name
 
-	Renames []Rename // in the order in which they happen
-	Alter   Alter
-	Spans   []Span // where DDL names the tables of Writes
+	Renames     []Rename // in the order in which they happen
+	Alter       Alter
+	IfNotExists bool   // of CREATE TABLE, which is logged even if the table exists
+	Spans       []Span // where DDL names the tables of Writes
 }
 
 // Span is a range of bytes in a statement.
