@@ -36,6 +36,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s := series{out, prometheus.Labels{"name": r.Job}}
 	s.with("version", c.version).gauge("build_info", "The running version; always 1.", 1)
 	collectJob(s, &r)
+	collectVerify(s, &r.Verify)
 	for _, source := range r.Sources {
 		collectSource(s.with("source", source.Name), source)
 	}
@@ -58,6 +59,21 @@ func collectJob(s series, r *status.Report) {
 	s.gauge("pending_refreshes", "Keys waiting to be read again from a source.", float64(r.PendingRefreshes))
 	if !r.CheckpointAt.IsZero() {
 		s.gauge("checkpoint_timestamp_seconds", "When the checkpoint was last saved.", float64(r.CheckpointAt.Unix()))
+	}
+}
+
+func collectVerify(s series, v *status.Verify) {
+	s.flag("verify_passed", "1 while a full verify of every table has passed and no row is known to differ.", v.Passed)
+	s.gauge("verify_differences", "Rows that were found to differ and have not passed since.", float64(v.Differences))
+	s.gauge("verify_changed_keys", "Changed rows that await a recheck.", float64(v.ChangedKeys))
+	s.gauge("verify_changed_ranges", "Changed key ranges that await a recheck.", float64(v.ChangedRanges))
+	s.counter("verify_rows_compared_total", "Rows compared.", v.RowsCompared)
+	s.counter("verify_rows_repaired_total", "Rows repaired and compared again.", v.RowsRepaired)
+	if !v.ComparedAt.IsZero() {
+		s.gauge("verify_compared_timestamp_seconds", "The oldest of the tables' last full comparisons.", float64(v.ComparedAt.Unix()))
+	}
+	if !v.RecheckedAt.IsZero() {
+		s.gauge("verify_rechecked_timestamp_seconds", "When changed rows were last rechecked.", float64(v.RecheckedAt.Unix()))
 	}
 }
 

@@ -83,6 +83,12 @@ func writeNotices(w io.Writer, r *status.Report) {
 	for _, warning := range r.Warnings {
 		notice("warning", warning)
 	}
+	for _, t := range r.Verify.Differing {
+		notice("rows that differ", humanize.Comma(t.Rows)+" in "+t.Table+"; see `binsync verify`")
+	}
+	if r.Verify.Passed {
+		notice("verified", r.Verify.ComparedAt.Format(time.RFC3339))
+	}
 	if r.PendingRefreshes > 0 {
 		notice("rows to read again", humanize.Comma(int64(r.PendingRefreshes)))
 	}

@@ -25,6 +25,7 @@ type Config struct {
 	DDL      string   `mapstructure:"ddl"`
 	Tuning   Tuning   `mapstructure:"tuning" env:"true"`
 	Throttle Throttle `mapstructure:"throttle" env:"true"`
+	Verify   Verify   `mapstructure:"verify" env:"true"`
 
 	dir string
 }
@@ -66,6 +67,7 @@ func defaults() Config {
 			DeferIndexes: true,
 		},
 		Throttle: Throttle{ThreadsRunning: 100, HistoryLength: 1_000_000, ReplicaLag: 10 * time.Second},
+		Verify:   Verify{Interval: 5 * time.Minute, RowsPerSecond: 5000},
 	}
 }
 

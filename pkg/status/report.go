@@ -40,6 +40,7 @@ type Report struct {
 	Tables           []Table   `json:"tables"`
 	PendingRefreshes int       `json:"pending_refreshes"`
 	CheckpointAt     time.Time `json:"checkpoint_at,omitzero"`
+	Verify           Verify    `json:"verify"`
 }
 
 // Problem is a failure with what to do about it.
