@@ -75,6 +75,7 @@ type Table struct {
 	// Dependents lists the looked-up tables that join directly to this one.
 	Dependents []Dependent
 
+	merge   []string
 	joinsAt map[Origin][]schema.Join
 }
 

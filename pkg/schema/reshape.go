@@ -199,3 +199,9 @@ func takeRenamed(c *sqltoken.Cursor, renames map[string]string) string {
 func mentions(sql, column string) bool {
 	return renameIn(sql, map[string]string{strings.ToLower(column): ""}) != sql
 }
+
+// Feeds reports whether a generated column, a default or the partitioning is computed from the column.
+func (t *Table) Feeds(column int) bool {
+	o, err := t.outline()
+	return err != nil || o.stillNeeds(t.Columns[column].Name) != nil
+}
