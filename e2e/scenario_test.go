@@ -21,7 +21,7 @@ type scenario struct {
 	Servers  []string // the versions that source and target may have; empty is all
 	Upgrades *bool    // false leaves out pairs of two versions
 	Matrix   bool     // run on every version, not only on the default server
-	Paths    []string // "copy", "stream"; empty is both
+	Paths    []string // see TestScenarios; empty is copy and stream
 
 	Shards   int               // 2 if unset
 	Tables   string            // the config's list of tables; by default t, by id modulo the shards
@@ -45,8 +45,12 @@ type expectation struct {
 	Rows  []string // in any order, with values joined by "|"
 }
 
-// TestScenarios takes each scenario's rows through the copy, with a restart before each change and GTIDs on,
-// and through the stream of a running daemon, with GTIDs off.
+// TestScenarios takes each scenario along its paths:
+//
+//	copy     The rows are copied, and binsync restarts for each change. GTIDs are on.
+//	stream   Rows and changes reach a running daemon through the binlog. GTIDs are off.
+//	replay   As copy, and then all the changes again, from the checkpoint before them.
+//	chunk-N  The changes happen after the copy has read its Nth chunk and before it writes it.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	const root = "testdata/scenarios/"
@@ -120,21 +124,7 @@ func (s *scenario) run(t *testing.T, pair rig.Pair, path string) {
 		}
 	}
 
-	steps := append([]string{s.Rows}, s.Changes...)
-	catchUp := func() *rig.Process { return j.Run("run", "--once") }
-	var daemon *rig.Process
-	if path == "stream" {
-		steps = append([]string{""}, steps...)
-		daemon = j.Launch()
-		catchUp = func() *rig.Process {
-			if !j.Up() {
-				return daemon
-			}
-			return j.Run("wait")
-		}
-	}
-	last := s.follow(t, j, steps, catchUp)
-
+	last, daemon := s.take(t, j, path)
 	if len(s.Halt) == 0 {
 		last.Expect(0)
 	} else {
@@ -148,28 +138,6 @@ func (s *scenario) run(t *testing.T, pair rig.Pair, path string) {
 	for _, e := range s.Expect {
 		e.check(t, j)
 	}
-}
-
-// follow runs the steps until binsync fails to catch up, and returns its last run.
-func (s *scenario) follow(t *testing.T, j *rig.Job, steps []string, catchUp func() *rig.Process) (last *rig.Process) {
-	for i, step := range steps {
-		if step != "" {
-			j.Source.Exec(step)
-		}
-		if last = catchUp(); last.ExitCode() != 0 {
-			break
-		}
-		for table, place := range s.Compare {
-			// A step may create or drop a table, but the last one leaves all that are compared.
-			if i == len(steps)-1 || slices.Contains(j.Source.Tables(), table) {
-				j.Same(table, place)
-			}
-		}
-		if t.Failed() {
-			t.Fatalf("after %q", step)
-		}
-	}
-	return last
 }
 
 func (e expectation) check(t *testing.T, j *rig.Job) {
