@@ -23,6 +23,8 @@ type discovery struct {
 	inputs  []router.Input
 	byID    map[string]int
 	saved   map[string]bool
+	// only, if set, narrows the search to the tables with these origins.
+	only []router.Origin
 	// problems holds what is wrong with the config or the tables, as opposed to a failed query.
 	problems []error
 }
@@ -31,20 +33,9 @@ type discovery struct {
 // tables and ancestors by cascading foreign keys. Saved inputs take the place of the live tables
 // with their IDs. It reports all problems at once, beside the inputs that it found.
 func Discover(ctx context.Context, cfg *config.Config, sources []*sql.DB, saved ...router.Input) ([]router.Input, error) {
-	d := &discovery{cfg: cfg, matcher: router.NewMatcher(cfg), byID: map[string]int{}, saved: map[string]bool{}}
-	d.matched = make([]bool, len(d.matcher.Patterns))
-	for _, input := range saved {
-		d.byID[input.ID], d.saved[input.ID] = len(d.inputs), true
-		d.inputs = append(d.inputs, input)
-		for _, origin := range input.Origins {
-			d.match(origin, input.FoldCase)
-		}
-	}
-	for i, db := range sources {
-		if err := d.read(ctx, &source{index: i, db: db}); err != nil {
-			endpoint := cfg.Sources[i].Endpoint
-			return nil, fmt.Errorf("reading the tables of source %s: %w", endpoint, endpoint.Explain(err))
-		}
+	d := newDiscovery(cfg, saved)
+	if err := d.readAll(ctx, sources); err != nil {
+		return nil, err
 	}
 	for i, pattern := range d.matcher.Patterns {
 		if !d.matched[i] && !pattern.Entry.Exclude {
@@ -54,6 +45,43 @@ func Discover(ctx context.Context, cfg *config.Config, sources []*sql.DB, saved 
 		}
 	}
 	return d.inputs, errors.Join(d.problems...)
+}
+
+// Read returns the tables that have one of the given origins, and the tables that they depend on, as
+// the sources have them now. It leaves out the known ones and those that no longer exist.
+func Read(ctx context.Context, cfg *config.Config, sources []*sql.DB, origins []router.Origin, known []router.Input) ([]router.Input, error) {
+	d := newDiscovery(cfg, known)
+	d.only = origins
+	if err := d.readAll(ctx, sources); err != nil {
+		return nil, err
+	}
+	return d.inputs[len(known):], errors.Join(d.problems...)
+}
+
+func newDiscovery(cfg *config.Config, saved []router.Input) *discovery {
+	d := &discovery{cfg: cfg, matcher: router.NewMatcher(cfg), byID: map[string]int{}, saved: map[string]bool{}}
+	d.matched = make([]bool, len(d.matcher.Patterns))
+	for _, input := range saved {
+		d.byID[input.ID], d.saved[input.ID] = len(d.inputs), true
+		d.inputs = append(d.inputs, input)
+		for _, origin := range input.Origins {
+			d.match(origin, input.FoldCase)
+		}
+		if input.Formerly != nil {
+			d.match(*input.Formerly, input.FoldCase)
+		}
+	}
+	return d
+}
+
+func (d *discovery) readAll(ctx context.Context, sources []*sql.DB) error {
+	for i, db := range sources {
+		if err := d.read(ctx, &source{index: i, db: db}); err != nil {
+			endpoint := d.cfg.Sources[i].Endpoint
+			return fmt.Errorf("reading the tables of source %s: %w", endpoint, endpoint.Explain(err))
+		}
+	}
+	return nil
 }
 
 func (d *discovery) match(origin router.Origin, foldCase bool) {
@@ -69,6 +97,9 @@ func (d *discovery) read(ctx context.Context, s *source) error {
 		return err
 	}
 	var wanted []schema.Name
+	if d.only != nil {
+		names, wanted = d.narrow(s, names)
+	}
 	for _, name := range names {
 		d.match(s.origin(name), s.foldCase)
 		entry := d.matcher.Entry(s.origin(name), s.foldCase)
@@ -88,6 +119,19 @@ func (d *discovery) read(ctx context.Context, s *source) error {
 		}
 	}
 	return nil
+}
+
+// narrow returns the names that belong to the same tables as the origins in only, and this source's
+// share of those origins.
+func (d *discovery) narrow(s *source, names []schema.Name) (kin, own []schema.Name) {
+	ids := map[string]bool{}
+	for _, origin := range d.only {
+		ids[d.matcher.ID(origin, s.foldCase)] = true
+		if origin.Source == s.index {
+			own = append(own, origin.Name)
+		}
+	}
+	return slices.DeleteFunc(names, func(name schema.Name) bool { return !ids[d.matcher.ID(s.origin(name), s.foldCase)] }), own
 }
 
 // duplicate reports whether a table is global and was already taken from an earlier source.

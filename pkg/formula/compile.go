@@ -15,6 +15,7 @@ import (
 type compiler struct {
 	def    *schema.Table
 	source []rune
+	reads  []int
 	err    error
 }
 
@@ -71,6 +72,7 @@ func (c *compiler) column(name string) term {
 	} else if i < 0 {
 		return c.fail("there is no column %q", name)
 	}
+	c.reads = append(c.reads, i)
 	column := &c.def.Columns[i]
 	read, err := valuetext.Reader(column)
 	if err != nil {

@@ -63,6 +63,15 @@ func parse(source string, def *schema.Table) (term, error) {
 	return t, c.err
 }
 
+// Reads returns the columns of def that a formula names.
+func Reads(source string, def *schema.Table) []int {
+	c := compiler{def: def, source: []rune(source)}
+	if tree, err := parser.Parse(source); err == nil {
+		c.compile(tree.Node)
+	}
+	return c.reads
+}
+
 // Filter compiles a condition on the columns of def.
 func Filter(source string, def *schema.Table) (func([]schema.Value) (bool, error), error) {
 	t, err := parse(source, def)

@@ -25,9 +25,11 @@ const (
 
 // builder holds what Build needs while it runs.
 type builder struct {
-	cfg      *config.Config
-	plan     *Plan
-	targets  map[string]int
+	cfg     *config.Config
+	plan    *Plan
+	targets map[string]int
+	// formerly holds renamed tables by their first ID, in lower case.
+	formerly map[string]*Table
 	progress map[*Placement]progress
 	// functions is by signature, so that a thousand tables under one glob share one hash ring.
 	functions map[string]sharding.Function
@@ -41,7 +43,7 @@ var errReported = errors.New("reported")
 // Build applies a config's rules to table definitions. It reports all problems at once.
 func Build(cfg *config.Config, inputs []Input) (*Plan, error) {
 	b := &builder{
-		cfg:     cfg,
+		cfg: cfg, formerly: map[string]*Table{},
 		plan:    &Plan{byOrigin: map[Origin]*Table{}, byID: map[string]*Table{}},
 		targets: map[string]int{}, progress: map[*Placement]progress{}, functions: map[string]sharding.Function{},
 	}
@@ -77,6 +79,9 @@ func (b *builder) add(input Input, matcher *Matcher) {
 	t := &Table{Input: input}
 	b.plan.Tables = append(b.plan.Tables, t)
 	b.plan.byID[t.ID] = t
+	if t.Formerly != nil {
+		b.formerly[strings.ToLower(matcher.ID(*t.Formerly, t.FoldCase))] = t
+	}
 	if t.FoldCase {
 		b.plan.byID[strings.ToLower(t.ID)] = t
 	}
@@ -86,7 +91,7 @@ func (b *builder) add(input Input, matcher *Matcher) {
 			b.plan.byOrigin[origin.Folded()] = t
 		}
 	}
-	if entry := matcher.Entry(t.Origins[0], t.FoldCase); entry != nil && !t.Duplicate {
+	if entry := matcher.EntryOf(input); entry != nil && !t.Duplicate {
 		t.merge = entry.Merge
 		for _, spec := range entry.Placements() {
 			t.Placements = append(t.Placements, &Placement{Table: t, Def: t.Def, Spec: spec})

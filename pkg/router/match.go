@@ -17,6 +17,12 @@ const MaxNodes = 65536
 // ownPrefix starts the names of binsync's own tables, which are never synced.
 const ownPrefix = "_binsync_"
 
+var shadowName = regexp.MustCompile(`^_.+_(gho|ghc|ghk|del|new|old)$`)
+
+// IsShadow reports whether a table is named like those that gh-ost and pt-online-schema-change work
+// in. No glob matches one.
+func IsShadow(table string) bool { return shadowName.MatchString(table) }
+
 var numberRange = regexp.MustCompile(`\{(\d+)\.\.(\d+)\}`)
 
 // expand replaces each {0..3} in names by its numbers. {00..15} keeps the width.
@@ -90,7 +96,10 @@ func (m *Matcher) Matches(origin Origin, foldCase bool) []int {
 		return nil
 	}
 	lower := origin.Folded().Name
-	candidates := slices.Concat(m.plain[lower.Table], m.plain[lower.String()], m.globs)
+	candidates := slices.Concat(m.plain[lower.Table], m.plain[lower.String()])
+	if !IsShadow(lower.Table) {
+		candidates = append(candidates, m.globs...)
+	}
 	slices.Sort(candidates)
 	home := m.isHome(origin, foldCase)
 	return slices.DeleteFunc(candidates, func(i int) bool {
@@ -105,7 +114,20 @@ func (m *Matcher) Matches(origin Origin, foldCase bool) []int {
 
 // Entry returns the entry that syncs a table, or nil.
 func (m *Matcher) Entry(origin Origin, foldCase bool) *config.Table {
-	matches := m.Matches(origin, foldCase)
+	return m.first(m.Matches(origin, foldCase))
+}
+
+// EntryOf returns the entry that syncs an input under its present or its former name, or nil.
+func (m *Matcher) EntryOf(input Input) *config.Table {
+	matches := m.Matches(input.Origins[0], input.FoldCase)
+	if input.Formerly != nil {
+		matches = append(matches, m.Matches(*input.Formerly, input.FoldCase)...)
+		slices.Sort(matches)
+	}
+	return m.first(matches)
+}
+
+func (m *Matcher) first(matches []int) *config.Table {
 	if len(matches) == 0 || m.Patterns[matches[0]].Entry.Exclude {
 		return nil
 	}

@@ -30,6 +30,9 @@ type Input struct {
 	FoldCase bool `json:"fold_case,omitempty"`
 	// Duplicate marks a later source's copy of a global table, watched only for its cascades.
 	Duplicate bool `json:"duplicate,omitempty"`
+	// Formerly is the name under which a table joined the job, if it has been renamed since. The
+	// config may go on calling it that.
+	Formerly *Origin `json:"formerly,omitempty"`
 }
 
 // Plan is a config's rules applied to table definitions.

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strconv"
@@ -161,7 +162,7 @@ func (b *builder) link(t *Table, column, other, references string) (hop, error) 
 
 // named finds a table by its ID or by its full name on the source of another.
 func (b *builder) named(name string, beside *Table) *Table {
-	if t := b.plan.ByID(name); t != nil {
+	if t := cmp.Or(b.plan.ByID(name), b.formerly[strings.ToLower(name)]); t != nil {
 		return t
 	}
 	db, table, _ := strings.Cut(name, ".")
