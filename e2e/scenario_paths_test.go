@@ -26,9 +26,12 @@ func (s *scenario) take(t *testing.T, j *rig.Job, path string) (last, daemon *ri
 		return s.follow(t, j, append([]string{""}, steps...), wait), daemon
 	case "replay":
 		s.follow(t, j, steps[:1], once).Expect(0)
-		restore := j.BackUpState()
-		s.follow(t, j, s.Changes, once).Expect(0)
-		restore()
+		s.change(j)
+		folded := j.Hold("window-folded")
+		crashing := j.Launch()
+		unsaved := folded.Reached().Advance("before-checkpoint")
+		crashing.Kill()
+		unsaved.Release()
 		return s.follow(t, j, []string{""}, once), nil
 	}
 
@@ -38,11 +41,15 @@ func (s *scenario) take(t *testing.T, j *rig.Job, path string) (last, daemon *ri
 	}
 	j.Source.Exec(s.Rows)
 	daemon, read := j.StartUntilChunk(chunk)
+	s.change(j)
+	read.Release()
+	return s.follow(t, j, []string{""}, wait), daemon
+}
+
+func (s *scenario) change(j *rig.Job) {
 	for _, change := range s.Changes {
 		j.Source.Exec(change)
 	}
-	read.Release()
-	return s.follow(t, j, []string{""}, wait), daemon
 }
 
 // follow runs the steps until binsync fails to catch up, and returns its last attempt.

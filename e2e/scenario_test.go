@@ -49,7 +49,7 @@ type expectation struct {
 //
 //	copy     The rows are copied, and binsync restarts for each change. GTIDs are on.
 //	stream   Rows and changes reach a running daemon through the binlog. GTIDs are off.
-//	replay   As copy, and then all the changes again, from the checkpoint before them.
+//	replay   The rows are copied. The changes are applied twice, because a crash loses their checkpoint.
 //	chunk-N  The changes happen after the copy has read its Nth chunk and before it writes it.
 func TestScenarios(t *testing.T) {
 	t.Parallel()

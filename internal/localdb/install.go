@@ -98,7 +98,7 @@ func installDebian(ctx context.Context, cache string) error {
 		return fmt.Errorf("create a download directory: %w", err)
 	}
 	defer os.RemoveAll(work)
-	if err := os.Mkdir(filepath.Join(work, "partial"), 0o750); err != nil {
+	if err := errors.Join(os.Mkdir(filepath.Join(work, "partial"), 0o750), os.MkdirAll(filepath.Join(work, "lists", "partial"), 0o750)); err != nil {
 		return fmt.Errorf("create a download directory: %w", err)
 	}
 	private := []string{"-qq", "-o", "Debug::NoLocking=1", "-o", "Dir::Cache=" + work,
