@@ -19,7 +19,15 @@ var version string
 // commands lists the subcommands in the order of the help text.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		// One line each.
+		a.checkCommand(),
+		a.runCommand(),
+		a.statusCommand(),
+		a.waitCommand(),
+		a.pauseCommand(),
+		a.resumeCommand(),
+		a.throttleCommand(),
+		a.recopyCommand(),
+		a.abortCommand(),
 	}
 }
 

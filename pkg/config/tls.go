@@ -113,7 +113,9 @@ func verifyChain(roots *x509.CertPool) func(tls.ConnectionState) error {
 		for _, cert := range state.PeerCertificates[1:] {
 			options.Intermediates.AddCert(cert)
 		}
-		_, err := state.PeerCertificates[0].Verify(options)
-		return err
+		if _, err := state.PeerCertificates[0].Verify(options); err != nil {
+			return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: err}
+		}
+		return nil
 	}
 }
