@@ -2,7 +2,10 @@
 // maps to an exit code. Any other error is transient.
 package fault
 
-import "errors"
+import (
+	"errors"
+	"strings"
+)
 
 // Exit codes of the binsync command.
 const (
@@ -68,4 +71,14 @@ func List(err error) []error {
 		all = append(all, List(one)...)
 	}
 	return all
+}
+
+// CauseOf returns the message of err, or of the first error that it joins, without the remedy.
+func CauseOf(err error) string {
+	for _, one := range List(err) {
+		if f, ok := As(one); ok {
+			return strings.Replace(one.Error(), f.Error(), f.Cause, 1)
+		}
+	}
+	return err.Error()
 }
