@@ -50,6 +50,12 @@ type Endpoint struct {
 
 func (e Endpoint) String() string { return e.Name + " (" + e.Address + ")" }
 
+// Account is the same for endpoints that can share connections.
+type Account struct{ network, address, user string }
+
+// Account returns the endpoint without its database.
+func (e Endpoint) Account() Account { return Account{e.Network, e.Address, e.User} }
+
 // Patience returns Timeout or its default.
 func (e Endpoint) Patience() time.Duration {
 	if e.Timeout == 0 {
