@@ -28,6 +28,7 @@ func (a *app) commands() []*cobra.Command {
 		a.throttleCommand(),
 		a.recopyCommand(),
 		a.abortCommand(),
+		a.demoCommand(),
 	}
 }
 
