@@ -24,7 +24,7 @@ var ErrSchemaChanged = errors.New("the table's definition has changed")
 // sort long keys by their first bytes only.
 var readSession = []string{
 	"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	"SET max_sort_length=16384, sort_buffer_size=GREATEST(@@sort_buffer_size, 4194304)",
+	"SET max_sort_length=16384, sort_buffer_size=33554432",
 }
 
 // errIdleTimeout is MySQL 8's last word on a connection that it closes for being idle.
