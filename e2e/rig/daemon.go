@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Once runs `binsync run --once`, which must succeed.
@@ -53,7 +54,7 @@ func (j *Job) Halts(texts ...string) {
 	j.Spawn("wait").Expect(3, texts...)
 }
 
-var client = http.Client{Timeout: patience, Transport: &http.Transport{DisableKeepAlives: true}}
+var client = http.Client{Timeout: time.Minute, Transport: &http.Transport{DisableKeepAlives: true}}
 
 // Get fetches a path from the daemon's listen address. The code is 0 if nothing answers.
 func (j *Job) Get(path string) (code int, body string) {

@@ -157,7 +157,7 @@ func (j *Job) report() {
 	}
 	if j.t.Failed() {
 		j.t.Logf("config:\n%s", j.Config())
-		for _, p := range j.history[max(0, len(j.history)-6):] {
+		for _, p := range j.history[max(0, len(j.history)-4):] {
 			j.t.Log(p)
 		}
 	}

@@ -34,7 +34,7 @@ func (j *Job) Spawn(args ...string) *Process {
 	check(j.t, os.WriteFile(config+".new", []byte(j.Config()), 0o600))
 	check(j.t, os.Rename(config+".new", config))
 
-	p := &Process{Patience: Scaled(patience, time.Hour), job: j, args: args}
+	p := &Process{Patience: *patience, job: j, args: args}
 	cmd := exec.CommandContext(context.Background(), Program(j.t), args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = j.Dir, &p.stdout, &p.stderr
 	cmd.Env = append(os.Environ(), "DB_PASSWORD="+Password, "BINSYNC_PAUSE_DIR="+j.pauseDir(),
@@ -136,7 +136,7 @@ func (p *Process) String() string {
 		state = fmt.Sprint("exit code ", p.ExitCode())
 	}
 	output := p.Output()
-	return fmt.Sprintf("binsync %s (%s):\n%s", strings.Join(p.args, " "), state, output[max(0, len(output)-4000):])
+	return fmt.Sprintf("binsync %s (%s):\n%s", strings.Join(p.args, " "), state, output[max(0, len(output)-2000):])
 }
 
 // inspect fails the test for what no run may ever print.

@@ -4,6 +4,7 @@ package rig
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -18,8 +19,8 @@ import (
 	"github.com/binsync/binsync/internal/reaper"
 )
 
-// patience bounds every wait. Only a failing test uses it up.
-const patience = 90 * time.Second
+// patience bounds every wait. Only a failing test uses it up, so a shorter one speeds up debugging.
+var patience = flag.Duration("patience", Scaled(90*time.Second, 30*time.Minute), "the longest that a test waits for one thing")
 
 // scratch holds the program and every job's directory.
 var scratch string
@@ -70,10 +71,10 @@ func Program(t testing.TB) string {
 // Eventually waits until done returns true.
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(*patience)
 	for pause := 5 * time.Millisecond; !done(); pause = min(pause*5/4, 200*time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("waited %s for %s", patience, what)
+			t.Fatalf("waited %s for %s", *patience, what)
 		}
 		time.Sleep(pause)
 	}
