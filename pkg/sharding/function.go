@@ -54,6 +54,30 @@ var definitions = map[string]definition{
 	"day":             {build: periods("1 day"), settings: "start cycle"},
 	"month":           {build: periods("1 month"), settings: "start cycle"},
 	"interval":        {build: periods(""), settings: "start cycle every"},
+
+	"mycat.PartitionByMod":                {build: mycatMod, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByLong":               {build: mycatLong, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByString":             {build: mycatString, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByHashMod":            {build: mycatHashMod, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByJumpConsistentHash": {build: mycatJump, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByMurmurHash":         {build: mycatMurmur, prepare: mycatKey, settings: "version lines"},
+	"mycat.AutoPartitionByLong":           {build: mycatAutoLong, prepare: mycatKey, settings: "version lines"},
+	"mycat.PartitionByRangeMod":           {build: mycatRangeMod, prepare: mycatKey, settings: "version lines"},
+	"mycat.PartitionByFileMap":            {build: mycatFileMap, prepare: mycatKey, settings: "version lines"},
+	"mycat.PartitionByCRC32PreSlot":       {build: mycatCRC32, prepare: mycatKey, settings: "version lines", slot: crcSlot},
+	"mycat.PartitionByDate":               {build: mycatDate, prepare: mycatKey, settings: "version"},
+	"mycat.PartitionByMonth":              {build: mycatMonth, prepare: mycatKey, settings: "version"},
+
+	"shardingsphere.MOD":            {build: numbered(sphereMod), settings: "key_type"},
+	"shardingsphere.HASH_MOD":       {build: numbered(sphereHashMod), settings: "key_type"},
+	"shardingsphere.VOLUME_RANGE":   {build: numbered(sphereVolumeRange), settings: "key_type"},
+	"shardingsphere.BOUNDARY_RANGE": {build: numbered(sphereBoundaryRange), settings: "key_type"},
+	"shardingsphere.AUTO_INTERVAL":  {build: numbered(sphereAutoInterval), settings: "key_type"},
+	"shardingsphere.INTERVAL":       {build: sphereInterval, settings: "key_type"},
+	"shardingsphere.INLINE":         {build: sphereInline, settings: "key_type"},
+
+	"vitess.hash":   {build: keyRanges(vitessHash)},
+	"vitess.xxhash": {build: keyRanges(vitessXXHash), takesNull: true},
 }
 
 func find(name string) (definition, error) {
