@@ -16,6 +16,7 @@ func Handler(j *job.Job) http.Handler {
 		waitCommand.serve,
 		Pause.serve,
 		Resume.serve,
+		SkipDDL.serve,
 		Recopy.serve,
 		Abort.serve,
 		Throttle.serve,
@@ -30,10 +31,11 @@ var (
 	statusCommand = reporting("status", func(context.Context, *job.Job, None) error { return nil })
 	waitCommand   = reporting("wait", func(ctx context.Context, j *job.Job, _ None) error { return j.Wait(ctx) })
 
-	Pause  = reporting("pause", func(_ context.Context, j *job.Job, _ None) error { return j.Pause() })
-	Resume = reporting("resume", func(ctx context.Context, j *job.Job, _ None) error { return j.Resume(ctx) })
-	Recopy = reporting("recopy", func(ctx context.Context, j *job.Job, table string) error { return j.Recopy(ctx, table) })
-	Abort  = reporting("abort", func(ctx context.Context, j *job.Job, _ None) error { return j.Abort(ctx) })
+	Pause   = reporting("pause", func(_ context.Context, j *job.Job, _ None) error { return j.Pause() })
+	Resume  = reporting("resume", func(ctx context.Context, j *job.Job, _ None) error { return j.Resume(ctx) })
+	SkipDDL = reporting("skip-ddl", func(ctx context.Context, j *job.Job, _ None) error { return j.SkipDDL(ctx) })
+	Recopy  = reporting("recopy", func(ctx context.Context, j *job.Job, table string) error { return j.Recopy(ctx, table) })
+	Abort   = reporting("abort", func(ctx context.Context, j *job.Job, _ None) error { return j.Abort(ctx) })
 )
 
 func reporting[Request any](name string, do func(context.Context, *job.Job, Request) error) Command[Request, status.Report] {

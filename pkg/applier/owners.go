@@ -55,6 +55,55 @@ func Owned(ctx context.Context, db *sql.DB, database string) (map[string]string,
 	return jobs, err
 }
 
+// Owners is the job's entries among the owners of one target's tables, during Define.
+type Owners struct {
+	job    string
+	target *target
+	conn   *sql.Conn
+}
+
+// Owners returns the job's entries on a target, by way of a connection that Define gave.
+func (a *Applier) Owners(target int, conn *sql.Conn) Owners {
+	return Owners{a.Job, a.targets[target], conn}
+}
+
+// Has reports whether the job writes a table, and whether binsync created it.
+func (o Owners) Has(ctx context.Context, table string) (owned, created bool, err error) {
+	owners, err := readOwners(ctx, o.conn, o.target.Database)
+	return owners[table].job == o.job, owners[table].created, err
+}
+
+// HandOver makes the given tables, and no others, those that receive the source table to, which was called from.
+func (o Owners) HandOver(ctx context.Context, from, to string, tables []string) error {
+	owners, err := readOwners(ctx, o.conn, o.target.Database)
+	if err != nil {
+		return err
+	}
+	list, allCreated := o.target.table(ownersTable), true
+	for name, entry := range owners {
+		if entry.job != o.job || entry.sourceTable != from && entry.sourceTable != to {
+			continue
+		}
+		allCreated = allCreated && entry.created
+		if _, err := o.conn.ExecContext(ctx, "DELETE FROM "+list+" WHERE name = ?", []byte(name)); err != nil {
+			return err
+		}
+	}
+	for _, name := range tables {
+		if err := o.target.own(ctx, o.conn, name, owner{o.job, to, allCreated || owners[name].created}); err != nil {
+			return err
+		}
+	}
+	_, err = o.conn.ExecContext(ctx, "COMMIT")
+	return err
+}
+
+func (t *target) own(ctx context.Context, conn *sql.Conn, table string, o owner) error {
+	_, err := conn.ExecContext(ctx, "INSERT INTO "+t.table(ownersTable)+" (name, job, source_table, created) VALUES (?, ?, ?, ?)",
+		[]byte(table), []byte(o.job), []byte(o.sourceTable), o.created)
+	return err
+}
+
 // Release ends the job's writers and removes it from binsync's own tables, which it drops unless
 // another job is in them. The copied rows stay.
 func (a *Applier) Release(ctx context.Context) error {

@@ -140,9 +140,7 @@ func (s *site) take(ctx context.Context, conn *sql.Conn, node *router.Node) erro
 				"empty or drop it yourself, or choose another target")
 		}
 	}
-	_, err := conn.ExecContext(ctx, "INSERT INTO "+s.target.table(ownersTable)+" (name, job, source_table, created) VALUES (?, ?, ?, ?)", //nolint:gosec // a quoted name
-		[]byte(node.Name.Table), []byte(s.Job), []byte(node.Placement.Table.ID), !exists)
-	return err
+	return s.target.own(ctx, conn, node.Name.Table, owner{s.Job, node.Placement.Table.ID, !exists})
 }
 
 func (s *site) create(ctx context.Context, conn *sql.Conn, nodes []*router.Node) error {

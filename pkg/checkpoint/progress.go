@@ -16,6 +16,15 @@ type Progress struct {
 	// Streaming is set once the first copy has finished.
 	Streaming bool      `json:"streaming,omitempty"`
 	SavedAt   time.Time `json:"saved_at"`
+
+	// Change is a schema change that the positions have passed and the targets may still lack.
+	Change *Change `json:"change,omitempty"`
+	// Halted is the last statement that halted the job, and Skipped those that the operator let pass.
+	Halted  *Statement   `json:"halted,omitempty"`
+	Skipped []*Statement `json:"skipped,omitempty"`
+	// Patterns is a digest of the config's tables when tables were last added by it.
+	Patterns string   `json:"patterns,omitempty"`
+	Awaited  *Awaited `json:"awaited,omitempty"`
 }
 
 // Inputs returns the tables as they are defined at the saved positions.

@@ -14,7 +14,7 @@ import (
 // drain refreshes what is pending, unless the stream has yet to reach a schema change that the
 // source has had.
 func (e *Engine) drain() error {
-	if e.refresher.Idle() || e.replan {
+	if e.refresher.Idle() {
 		return nil
 	}
 	e.unsaved = true

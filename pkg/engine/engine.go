@@ -9,7 +9,6 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -74,7 +73,7 @@ type Engine struct {
 	// outstanding lists the tables that need more than the stream.
 	outstanding []*table
 	mismatch    *mismatch
-	replan      bool
+	migration   *checkpoint.Migration // of the transaction being delivered
 	unsaved     bool
 	savedAt     time.Time
 
@@ -159,8 +158,8 @@ func (e *Engine) Run(ctx context.Context) error {
 		e.stopIndexing()
 		stopMeasuring()
 	}
-	if e.replan && !errors.Is(err, ErrReplan) {
-		return err // the new definitions must not be saved with the old position
+	if e.migration != nil {
+		return err // its checkpoint, or else the one before its statement, stands
 	}
 	_, halted := fault.As(err)
 	if ctx.Err() != nil && !halted {
@@ -168,7 +167,7 @@ func (e *Engine) Run(ctx context.Context) error {
 	}
 	// After a transient error the last checkpoint stands, since it is the older: a target that
 	// has just crashed may have lost commits that a replay can still give it.
-	if e.unsaved && (err == nil || halted || errors.Is(err, ErrReplan)) {
+	if e.unsaved && (err == nil || halted) {
 		if saveErr := e.save(); saveErr != nil && !halted {
 			return saveErr
 		}

@@ -77,7 +77,8 @@ func (f *feed) find(name schema.Name) *table {
 
 // Table implements binlog.Handler.
 func (f *feed) Table(name schema.Name) *schema.Table {
-	if t := f.find(name); t != nil {
+	// Rows that follow a migration in its transaction are those of CREATE TABLE ... SELECT, and will be copied.
+	if t := f.find(name); t != nil && f.engine.migration == nil {
 		return t.Def
 	}
 	return nil

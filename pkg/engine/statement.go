@@ -5,96 +5,124 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/binsync/binsync/pkg/binlog"
 	"github.com/binsync/binsync/pkg/checkpoint"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/router"
+	"github.com/binsync/binsync/pkg/schema"
 	"github.com/binsync/binsync/pkg/sqlscan"
 )
 
-// ErrReplan means that a schema change was carried and checkpointed, and needs a new plan and engine.
+// ErrReplan means that a schema change was checkpointed, and needs a new plan and engine.
 var ErrReplan = errors.New("the schema changed")
 
-// SchemaChange is a logged statement that concerns the job.
-type SchemaChange struct {
-	Source    int
-	Statement *binlog.Statement
-	Scanned   sqlscan.Statement
-	// Tables lists the plan's tables that it touches. There are none if it only adds a table that
-	// the config covers.
-	Tables []*router.Table
-}
-
-// Migrator carries schema changes to the targets.
+// Migrator works out what logged statements mean for the job.
 type Migrator interface {
-	// Migrate is called with everything before the change applied and checkpointed, and again if
-	// a crash comes before the next checkpoint. It returns the tables as they are after the change.
-	Migrate(ctx context.Context, change SchemaChange, tables []*checkpoint.Table) ([]*checkpoint.Table, error)
+	// Migrate is called with everything before the statement applied and checkpointed. It returns nil if the
+	// statement changes nothing. It leaves progress and the targets as they are.
+	Migrate(context.Context, *checkpoint.Statement, *checkpoint.Progress) (*checkpoint.Migration, error)
 }
 
 // Statement implements binlog.Handler.
 func (f *feed) Statement(s *binlog.Statement) error {
 	e := f.engine
-	scanned, err := sqlscan.Scan(s.SQL, s.Database, sqlscan.ModeOf(s.SQLMode, s.ClientCollation))
-	if err != nil {
-		return f.haltAt(s, "cannot tell which tables this statement changes", "run `binsync recopy`")
-	}
-	change, concerns := f.concern(s, scanned)
-	switch {
-	case !concerns:
+	if !f.concernedBy(s) {
 		return nil
-	case scanned.Verb == sqlscan.DML:
-		id := change.Tables[0].ID
-		return f.haltAt(s, fmt.Sprintf("table %s was changed by a session that logs statements and not rows", id),
-			"make every session use binlog_format=ROW, then run `binsync recopy "+id+"`")
-	case e.Migrator == nil && len(change.Tables) == 0:
-		return f.haltAt(s, "a table that the config covers has appeared", "restart the daemon to add it")
-	case e.Migrator == nil:
-		id := change.Tables[0].ID
-		return f.haltAt(s, "the definition of table "+id+" changed", "run `binsync recopy "+id+"`")
+	}
+	if e.Migrator == nil {
+		return fault.Halt(fmt.Sprintf("source %s after position %s: this statement changes a table without row events: %.200q",
+			e.Progress.Sources[f.index].Name, f.log.Position(), s.SQL), "run `binsync recopy`")
 	}
 	if err := e.flush(); err != nil {
 		return err
 	}
+	statement := &checkpoint.Statement{Source: f.index, After: e.Progress.Sources[f.index].Position.String(), Logged: *s}
+	statement.Logged.SQL = slices.Clone(s.SQL)
+	if slices.ContainsFunc(e.Progress.Skipped, statement.Is) {
+		return nil
+	}
+	for _, t := range e.outstanding {
+		if t.saved.Since != nil && f.log.Within(t.saved.Since[f.index]) {
+			statement.Ahead = append(statement.Ahead, t.ID)
+		}
+	}
 	if err := e.save(); err != nil {
 		return err
 	}
-	e.stopIndexing()
-	tables, err := e.Migrator.Migrate(e.stop, change, e.Progress.Tables)
-	if err != nil {
+	var err error
+	e.migration, err = e.Migrator.Migrate(e.stop, statement, e.Progress)
+	if _, halted := fault.As(err); halted {
+		e.Progress.Halted, e.unsaved = statement, true
+	}
+	return err
+}
+
+// concernedBy is the quick test that keeps other tables' statements from ending windows. It errs towards yes.
+func (f *feed) concernedBy(s *binlog.Statement) bool {
+	mode := sqlscan.ModeOf(s.SQLMode, s.ClientCollation)
+	return slices.ContainsFunc([]bool{false, true}, func(mariaDB bool) bool {
+		mode.MariaDB = mariaDB
+		scanned, err := sqlscan.Scan(s.SQL, s.Database, mode)
+		if err != nil {
+			text := strings.ToLower(mode.Decode(string(s.SQL)))
+			return f.hasTable(func(name schema.Name) bool { return strings.Contains(text, strings.ToLower(name.Table)) })
+		}
+		if database := scanned.Database + scanned.Routine.DB; database != "" {
+			return f.hasTable(func(name schema.Name) bool { return strings.EqualFold(name.DB, database) })
+		}
+		adds := scanned.Verb == sqlscan.CreateTable || len(scanned.Renames) > 0 || scanned.Alter.Physical
+		covers := f.engine.Covers
+		return slices.ContainsFunc(scanned.Writes, func(name schema.Name) bool {
+			return f.find(name) != nil || adds && covers != nil && covers(f.origin(name))
+		})
+	})
+}
+
+func (f *feed) hasTable(matches func(schema.Name) bool) bool {
+	return slices.ContainsFunc(f.engine.Plan.Tables, func(t *router.Table) bool {
+		return slices.ContainsFunc(t.Origins, func(o router.Origin) bool { return o.Source == f.index && matches(o.Name) })
+	})
+}
+
+// replan saves a migration together with the position after its statement. Nothing else has happened since the
+// checkpoint before it.
+func (e *Engine) replan() error {
+	e.mu.Lock()
+	next := *e.Progress
+	next.Sources = slices.Clone(next.Sources)
+	e.mu.Unlock()
+	for _, f := range e.feeds {
+		if f.moved {
+			next.Sources[f.index].Position = f.log.Position()
+		}
+	}
+	next.Tables, next.Change, next.Halted = e.migration.Tables, e.migration.Change, nil
+	e.unsaved = false
+	if err := e.Store.Save(&next); err != nil {
 		return err
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.Progress.Tables, e.replan = tables, true
+	return ErrReplan
+}
+
+// admitAwaited brings in the tables that a restart found and the log did not explain, such as those that a new grant shows.
+func (e *Engine) admitAwaited() error {
+	awaited := e.Progress.Awaited
+	if awaited == nil || !e.reached(awaited.By) {
+		return nil
+	}
+	for _, origin := range awaited.Origins {
+		if e.Plan.Find(origin) != nil {
+			continue
+		}
+		if err := e.feeds[origin.Source].Statement(&binlog.Statement{SQL: []byte("CREATE TABLE IF NOT EXISTS " + origin.Name.SQL())}); err != nil {
+			return err
+		}
+		if e.migration != nil {
+			return e.replan()
+		}
+	}
+	e.Progress.Awaited, e.unsaved = nil, true
 	return nil
-}
-
-func (f *feed) concern(s *binlog.Statement, scanned sqlscan.Statement) (change SchemaChange, concerns bool) {
-	e := f.engine
-	change = SchemaChange{Source: f.index, Statement: s, Scanned: scanned}
-	names := scanned.Writes
-	if scanned.Verb == sqlscan.DropDatabase {
-		for _, t := range e.Plan.Tables {
-			for _, origin := range t.Origins {
-				if origin.Source == f.index && origin.Name.DB == scanned.Database {
-					names = append(names, origin.Name)
-				}
-			}
-		}
-	}
-	for _, name := range names {
-		if t := f.find(name); t != nil && !slices.Contains(change.Tables, t.Table) {
-			change.Tables = append(change.Tables, t.Table)
-		}
-		adds := scanned.Verb == sqlscan.CreateTable || scanned.Verb == sqlscan.RenameTable || scanned.Verb == sqlscan.AlterTable
-		concerns = concerns || adds && e.Plan.Find(f.origin(name)) == nil && e.Covers != nil && e.Covers(f.origin(name))
-	}
-	return change, scanned.Verb != sqlscan.Other && (concerns || len(change.Tables) > 0)
-}
-
-func (f *feed) haltAt(s *binlog.Statement, cause, remedy string) error {
-	source := f.engine.Progress.Sources[f.index].Name
-	return fault.Halt(fmt.Sprintf("source %s after position %s: %s: %.200q", source, f.log.Position(), cause, s.SQL), remedy)
 }

@@ -20,6 +20,12 @@ const (
 // applyWindow folds what the logs have delivered and writes it. It reports whether there was any.
 func (e *Engine) applyWindow() (bool, error) {
 	moved, err := e.fold()
+	if e.migration != nil {
+		if err == nil {
+			err = e.replan()
+		}
+		return false, err
+	}
 	if err != nil {
 		_, halted := fault.As(err)
 		if _, unwritten := errors.AsType[*flushError](err); unwritten || !halted {
@@ -33,10 +39,10 @@ func (e *Engine) applyWindow() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if e.replan {
-		return false, ErrReplan
-	}
 	e.activate()
+	if err := e.admitAwaited(); err != nil {
+		return false, err
+	}
 	return moved, e.saveIfDue()
 }
 
@@ -58,7 +64,7 @@ func (e *Engine) fold() (moved bool, err error) {
 				return moved, err
 			}
 			f.moved, delivered = f.moved || ok, delivered || ok
-			if e.replan {
+			if e.migration != nil {
 				return true, nil
 			}
 		}

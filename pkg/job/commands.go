@@ -127,7 +127,7 @@ func forget(progress *checkpoint.Progress, table string) error {
 	if i < 0 {
 		return fault.Config(fmt.Sprintf("the job has no table %q", table), "use a name that `binsync status` lists")
 	}
-	progress.Tables = slices.Delete(progress.Tables, i, i+1)
+	progress.Tables, progress.Patterns = slices.Delete(progress.Tables, i, i+1), "" // it comes back at once, by the config
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/binsync/binsync/pkg/applier"
 	"github.com/binsync/binsync/pkg/binlog"
 	"github.com/binsync/binsync/pkg/checkpoint"
+	"github.com/binsync/binsync/pkg/ddl"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/router"
@@ -69,10 +70,11 @@ func (j *Job) session(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	follower, closeFollower := j.follower()
+	defer closeFollower()
 	options := engine.Options{
 		Plan: plan, Progress: progress, Store: flow, Tuning: j.cfg.Tuning, SpoolDir: j.cfg.SpoolDir(), Logger: j.log, Tick: tick,
-		Throttle: j.throttle, Counters: &j.tables,
-		Covers: func(origin router.Origin) bool { return router.Covers(j.cfg, origin, plan.Tables[0].FoldCase) },
+		Throttle: j.throttle, Counters: &j.tables, Migrator: follower, Covers: covering(j.cfg),
 	}
 	for _, server := range j.cfg.Sources {
 		s, err := connect(ctx, server.Endpoint)
@@ -87,7 +89,7 @@ func (j *Job) session(ctx context.Context) error {
 		return err
 	}
 	defer writer.Close()
-	if err := prepare(ctx, writer, plan, progress, flow); err != nil {
+	if err := prepare(ctx, writer, follower, plan, progress, flow); err != nil {
 		return err
 	}
 	options.Targets = writer
@@ -115,10 +117,17 @@ func connect(ctx context.Context, endpoint mysqlconn.Endpoint) (source, error) {
 	return source{log, snapshot.NewReader(endpoint)}, nil
 }
 
-// prepare takes the targets over and gives new tables their places.
-func prepare(ctx context.Context, writer *applier.Applier, plan *router.Plan, progress *checkpoint.Progress, flow checkpoint.Flow) error {
+// prepare takes the targets over, finishes a schema change and gives new tables their places.
+func prepare(ctx context.Context, writer *applier.Applier, follower *ddl.Follower, plan *router.Plan, progress *checkpoint.Progress, flow checkpoint.Flow) error {
 	err := writer.Claim(ctx, progress.Ledger, func(ledger checkpoint.Ledger) error {
 		progress.Ledger = ledger
+		return flow.Save(progress)
+	})
+	if err != nil {
+		return err
+	}
+	err = follower.Carry(ctx, writer, progress, func() error {
+		progress.Ledger = writer.Ledger()
 		return flow.Save(progress)
 	})
 	if err != nil {

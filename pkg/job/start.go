@@ -153,7 +153,12 @@ func (j *Job) record(ctx context.Context, old *checkpoint.Progress, plan *router
 		return !known[saved.ID]
 	})
 	added := slices.DeleteFunc(slices.Clone(plan.Tables), func(t *router.Table) bool { return known[t.ID] })
-	if len(added) > 0 {
+	patterns := patternsOf(j.cfg)
+	if len(added) > 0 && next.Patterns == patterns {
+		if err := j.await(ctx, &next, added); err != nil {
+			return err
+		}
+	} else if len(added) > 0 {
 		positions, err := j.positionsFor(ctx, added)
 		if err != nil {
 			return err
@@ -168,6 +173,7 @@ func (j *Job) record(ctx context.Context, old *checkpoint.Progress, plan *router
 			next.Tables = append(next.Tables, checkpoint.NewTable(t, positions))
 		}
 	}
+	next.Patterns = patterns
 	store, err := j.state()
 	if err != nil {
 		return err
@@ -175,9 +181,8 @@ func (j *Job) record(ctx context.Context, old *checkpoint.Progress, plan *router
 	return store.Flow(forwardFlow).Save(&next)
 }
 
-// positionsFor returns a visible position of each source at which the tables have the definitions
-// that were read before the call.
-func (j *Job) positionsFor(ctx context.Context, tables []*router.Table) ([]binlog.Position, error) {
+// visible returns a visible position of each source.
+func (j *Job) visible(ctx context.Context) ([]binlog.Position, error) {
 	positions := make([]binlog.Position, len(j.cfg.Sources))
 	for i, server := range j.cfg.Sources {
 		source, err := binlog.Connect(ctx, server.Endpoint)
@@ -189,6 +194,16 @@ func (j *Job) positionsFor(ctx context.Context, tables []*router.Table) ([]binlo
 		if err != nil {
 			return nil, server.Endpoint.Explain(err)
 		}
+	}
+	return positions, nil
+}
+
+// positionsFor returns a visible position of each source at which the tables have the definitions
+// that were read before the call.
+func (j *Job) positionsFor(ctx context.Context, tables []*router.Table) ([]binlog.Position, error) {
+	positions, err := j.visible(ctx)
+	if err != nil {
+		return nil, err
 	}
 	pausepoint.At("start-position")
 	for i, server := range j.cfg.Sources {

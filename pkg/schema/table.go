@@ -103,6 +103,9 @@ type ForeignKey struct {
 	OnUpdate      Action   `json:"on_update,omitempty"`
 }
 
+// Cascades reports whether the key can change child rows.
+func (k ForeignKey) Cascades() bool { return k.OnDelete != "" || k.OnUpdate != "" }
+
 // Table is a table's definition at one moment. It is stored in the checkpoint and never modified.
 type Table struct {
 	Name    Name     `json:"name"`
