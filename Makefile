@@ -6,7 +6,7 @@ COMPOSE ?= docker compose
 # Tests build and run programs, which the test cache cannot see.
 GOTEST = go test -count=1 $(TESTFLAGS)
 
-.PHONY: build demo lint test test-matrix test-shared test-full chaos e2e-docker
+.PHONY: bench build demo lint test test-matrix test-shared test-full chaos e2e-docker
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/binsync ./cmd/binsync
@@ -37,3 +37,6 @@ e2e-docker:
 	export BINSYNC_DOCKER_PASSWORD=$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n'); \
 	trap '$(COMPOSE) -f e2e/compose.yaml down --volumes' EXIT; \
 	$(COMPOSE) -f e2e/compose.yaml up --wait && $(GOTEST) -timeout 30m ./e2e
+
+bench: build
+	go run ./bench $(BENCHFLAGS)
