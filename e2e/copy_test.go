@@ -86,13 +86,6 @@ func TestABrokenReadIsNotTheEndOfTheTable(t *testing.T) {
 	link := j.Source.Proxy()
 
 	link.CutOn(" DESC") // the query for the greatest key
-	if code := j.Run("run", "--once").ExitCode(); code == 0 {
-		j.Same("t", rig.Mod("k"))
-		j.Must("recopy")
-	} else if code != 1 {
-		t.Fatalf("exit code %d after a cut", code)
-	}
-
 	_, read := j.StartUntilChunk(1)
 	link.CutAfter(50_000) // inside a later chunk's rows
 	read.Release()

@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	startPoints  = []string{"start-position", "start-bounds", "start-provisioned"}
+	startPoints  = []string{"start-position", "start-provisioned", "start-bounds"}
 	copyPoints   = []string{"chunk-read", "chunk-written", "round-end", "index-build"}
 	streamPoints = []string{"window-folded", "window-written", "before-commit", "after-commit", "before-checkpoint", "after-checkpoint", "refresh-read"}
 )
@@ -133,7 +133,6 @@ func TestFrozenDaemonCannotWriteWhenItWakes(t *testing.T) {
 			j := sbtestJob(t, rig.Options{}, 100)
 			j.Edit = func(config string) string { return strings.Replace(config, j.Listen, "127.0.0.1:0", 1) }
 			j.Once()
-			restore := j.BackUpState()
 
 			j.Source.Exec("UPDATE t SET c = 'stale'")
 			hold := j.Hold(point)
@@ -142,6 +141,7 @@ func TestFrozenDaemonCannotWriteWhenItWakes(t *testing.T) {
 			frozen.Signal(syscall.SIGSTOP)
 			hold.Release()
 
+			restore := j.BackUpState()
 			if err := os.Rename(j.StateDir(), j.StateDir()+".frozen"); err != nil {
 				t.Fatal(err)
 			}

@@ -65,7 +65,8 @@ func (t *Throttle) Reason() string {
 	return ""
 }
 
-// Wait charges for a piece of work and returns when the next may start. It fails only with ctx's error.
+// Wait charges for a piece of work and returns when the next may start. It fails only if ctx
+// ends a wait, so even the shortest round of the copy gets something done.
 func (t *Throttle) Wait(ctx context.Context, rows, bytes int) error {
 	// Both limits are paid at once, so the slower one decides.
 	for rows > 0 || bytes > 0 {
@@ -82,7 +83,7 @@ func (t *Throttle) Wait(ctx context.Context, rows, bytes int) error {
 	for {
 		strain := t.currentStrain(ctx)
 		if strain == "" {
-			return ctx.Err()
+			return nil
 		}
 		if err := t.sleep(ctx, probeInterval/4, strain); err != nil {
 			return err
