@@ -26,6 +26,7 @@ func (a *app) commands() []*cobra.Command {
 		a.pauseCommand(),
 		a.resumeCommand(),
 		a.throttleCommand(),
+		a.verifyCommand(),
 		a.recopyCommand(),
 		a.abortCommand(),
 		a.demoCommand(),

@@ -20,6 +20,7 @@ func Handler(j *job.Job) http.Handler {
 		Recopy.serve,
 		Abort.serve,
 		Throttle.serve,
+		verifyCommand.serve,
 	} {
 		serve(mux, j)
 	}

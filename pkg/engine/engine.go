@@ -20,6 +20,7 @@ import (
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/refresh"
 	"github.com/binsync/binsync/pkg/router"
+	"github.com/binsync/binsync/pkg/schema"
 	"github.com/binsync/binsync/pkg/window"
 )
 
@@ -49,6 +50,8 @@ type Options struct {
 	Covers func(router.Origin) bool
 	// Written is told of each window and refresh once it is committed. It must not keep the batches.
 	Written func([]window.Batch)
+	// Refreshed is told of keys that were read again from the source, whether or not that led to a write.
+	Refreshed func(*router.Table, []schema.Key)
 	// Counters may outlive the engine.
 	Counters *Counters
 }
@@ -117,7 +120,7 @@ func New(o Options) *Engine {
 		readers[i] = source
 	}
 	e.refresher = refresh.New(refresh.Options{
-		Plan: o.Plan, Sources: readers, SourceNames: names, Targets: o.TargetReaders, Write: e.write, Stale: e.markStale,
+		Plan: o.Plan, Sources: readers, SourceNames: names, Targets: o.TargetReaders, Write: e.write, Stale: e.markStale, Refreshed: o.Refreshed,
 		Orphaned: func(t *router.Table) { e.tables[t].counters.orphans.Add(1) },
 		Memory:   e.share(refreshShare), Parallel: o.Tuning.CopyWorkers,
 	})

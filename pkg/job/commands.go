@@ -101,6 +101,9 @@ func (j *Job) Recopy(ctx context.Context, table string) error {
 		if err := j.admit(ctx, progress, func(*router.Plan) error { return nil }); err != nil {
 			return err
 		}
+		if err := j.forgetVerified(forwardFlow, table); err != nil {
+			return err
+		}
 		if table == "" {
 			if err := os.RemoveAll(j.cfg.SpoolDir()); err != nil {
 				return err
@@ -148,6 +151,6 @@ func (j *Job) Abort(ctx context.Context) error {
 			}
 			j.store, j.control, j.aborted = nil, control{}, true
 		})
-		return errors.Join(os.RemoveAll(j.cfg.SpoolDir()), os.RemoveAll(j.cfg.StatePath()))
+		return errors.Join(os.RemoveAll(j.cfg.SpoolDir()), os.RemoveAll(j.cfg.DifferencesPath()), os.RemoveAll(j.cfg.StatePath()))
 	})
 }

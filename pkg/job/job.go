@@ -14,6 +14,7 @@ import (
 	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/fault"
+	"github.com/binsync/binsync/pkg/verify"
 )
 
 // Records in the state file.
@@ -52,6 +53,8 @@ type Job struct {
 	endSession  func()
 	engine      *engine.Engine // of the session, once it is set up
 	engineSince time.Time
+	verifier    *attached                  // likewise
+	journals    map[string]*verify.Journal // by flow
 	lastError   error
 	retries     int64
 	// changed is closed and replaced whenever any of the above changes.
@@ -66,7 +69,7 @@ func Open(cfg *config.Config, log *slog.Logger) (*Job, error) {
 func open(cfg *config.Config, log *slog.Logger, openStore func(string) (*checkpoint.Store, error)) (*Job, error) {
 	j := &Job{
 		cfg: cfg, log: log, throttle: throttle.New(cfg),
-		targets: make([]applier.Counters, len(cfg.Targets)), changed: make(chan struct{}),
+		targets: make([]applier.Counters, len(cfg.Targets)), changed: make(chan struct{}), journals: map[string]*verify.Journal{},
 	}
 	if !checkpoint.Exists(cfg.StatePath()) {
 		return j, nil

@@ -25,6 +25,7 @@ func (j *Job) Run(ctx context.Context, once bool) error {
 	j.update(func() { j.running = true })
 	defer j.update(func() { j.running = false })
 	if !once {
+		defer j.reconcile(ctx)()
 		j.supervise(ctx)
 		return nil
 	}

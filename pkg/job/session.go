@@ -9,6 +9,7 @@ import (
 	"github.com/binsync/binsync/pkg/applier"
 	"github.com/binsync/binsync/pkg/binlog"
 	"github.com/binsync/binsync/pkg/checkpoint"
+	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/ddl"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/mysqlconn"
@@ -76,14 +77,15 @@ func (j *Job) session(ctx context.Context) error {
 		Plan: plan, Progress: progress, Store: flow, Tuning: j.cfg.Tuning, SpoolDir: j.cfg.SpoolDir(), Logger: j.log, Tick: tick,
 		Throttle: j.throttle, Counters: &j.tables, Migrator: follower, Covers: covering(j.cfg),
 	}
-	for _, server := range j.cfg.Sources {
-		s, err := connect(ctx, server.Endpoint)
-		if err != nil {
-			return err
-		}
-		defer s.Close()
-		options.Sources = append(options.Sources, s)
+	journal, err := j.track(forwardFlow, &options)
+	if err != nil {
+		return err
 	}
+	closeReaders, err := openReaders(ctx, j.cfg, &options)
+	if err != nil {
+		return err
+	}
+	defer closeReaders()
 	writer, err := j.openApplier(ctx)
 	if err != nil {
 		return err
@@ -93,20 +95,42 @@ func (j *Job) session(ctx context.Context) error {
 		return err
 	}
 	options.Targets = writer
-	readers := map[mysqlconn.Account]*snapshot.Reader{}
-	for _, target := range j.cfg.Targets {
-		account := target.Endpoint.Account()
-		if readers[account] == nil {
-			readers[account] = snapshot.NewReader(target.Endpoint)
-			defer readers[account].Close()
-		}
-		options.TargetReaders = append(options.TargetReaders, readers[account])
-	}
 
 	e := engine.New(options)
+	defer j.attach(j.cfg, journal, e)()
 	j.update(func() { j.engine, j.engineSince = e, time.Now() })
 	defer j.update(func() { j.engine = nil })
 	return e.Run(ctx)
+}
+
+// openReaders sets the options' Sources and TargetReaders.
+func openReaders(ctx context.Context, cfg *config.Config, options *engine.Options) (closeAll func(), err error) {
+	var sources []source
+	readers := map[mysqlconn.Account]*snapshot.Reader{}
+	closeAll = func() {
+		for _, s := range sources {
+			s.Close()
+		}
+		for _, reader := range readers {
+			reader.Close()
+		}
+	}
+	for _, server := range cfg.Sources {
+		s, err := connect(ctx, server.Endpoint)
+		if err != nil {
+			closeAll()
+			return nil, err
+		}
+		sources, options.Sources = append(sources, s), append(options.Sources, s)
+	}
+	for _, target := range cfg.Targets {
+		account := target.Endpoint.Account()
+		if readers[account] == nil {
+			readers[account] = snapshot.NewReader(target.Endpoint)
+		}
+		options.TargetReaders = append(options.TargetReaders, readers[account])
+	}
+	return closeAll, nil
 }
 
 func connect(ctx context.Context, endpoint mysqlconn.Endpoint) (source, error) {

@@ -60,6 +60,9 @@ func (j *Job) Status() status.Report {
 			Name: target.Name, RowsWritten: counted.Written.Load(), RowsDeleted: counted.Deleted.Load(), Commits: counted.Commits.Load(),
 		})
 	}
+	if journal, err := j.journal(forwardFlow); err == nil {
+		r.Verify = journal.Status()
+	}
 	held := j.throttle.Reason()
 	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, held, e != nil)
 	return r

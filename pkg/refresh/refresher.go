@@ -34,6 +34,8 @@ type Options struct {
 	Stale func(*router.Table, checkpoint.Staleness)
 	// Orphaned counts a row written without a parent.
 	Orphaned func(*router.Table)
+	// Refreshed, if set, is told of each batch of keys once the targets match their read.
+	Refreshed func(*router.Table, []schema.Key)
 	// Memory bounds what is pending, and each read.
 	Memory int
 	// Parallel is how many target tables are read at once.

@@ -83,6 +83,9 @@ func (r *Refresher) rewrite(ctx context.Context, req request, keys []schema.Key)
 		if err := r.reconcile(ctx, req, batch, rows); err != nil {
 			return err
 		}
+		if r.Refreshed != nil {
+			r.Refreshed(req.table, batch)
+		}
 		keys = keys[len(batch):]
 	}
 	return nil

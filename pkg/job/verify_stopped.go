@@ -1,0 +1,70 @@
+package job
+
+import (
+	"context"
+	"slices"
+
+	"github.com/binsync/binsync/pkg/checkpoint"
+	"github.com/binsync/binsync/pkg/engine"
+	"github.com/binsync/binsync/pkg/fault"
+	"github.com/binsync/binsync/pkg/router"
+	"github.com/binsync/binsync/pkg/verify"
+)
+
+// verifyStopped compares while no engine runs. Should one start, the rows that it writes are all in
+// the backlog, so none is taken for damaged.
+func (j *Job) verifyStopped(ctx context.Context, request verify.Request) (*verify.Report, error) {
+	var options engine.Options
+	var journal *verify.Journal
+	err := j.exclusively(func() (err error) {
+		if options.Progress, err = j.progress(); err != nil {
+			return err
+		}
+		if err := copied(options.Progress); err != nil {
+			return err
+		}
+		if err := j.sameSources(options.Progress); err != nil {
+			return err
+		}
+		if options.Plan, err = router.Build(j.cfg, options.Progress.Inputs()); err != nil {
+			return err
+		}
+		if err := sameRules(options.Progress, options.Plan); err != nil {
+			return err
+		}
+		journal, err = j.track(forwardFlow, &options)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	closeReaders, err := openReaders(ctx, j.cfg, &options)
+	if err != nil {
+		return nil, err
+	}
+	defer closeReaders()
+	v := j.newVerifier(j.cfg, journal, &options)
+	v.Backlog, err = verify.OpenBacklog(ctx, verify.BacklogOptions{
+		Plan: options.Plan, Progress: options.Progress, Sources: options.Sources,
+		SpoolDir: j.cfg.SpoolDir(), Memory: j.cfg.Tuning.Memory, Logger: j.log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	defer v.Backlog.Close()
+	return v.Verify(ctx, request, j.cfg.DifferencesPath())
+}
+
+func copied(progress *checkpoint.Progress) error {
+	if progress == nil {
+		return errNotStarted
+	}
+	unfinished := slices.IndexFunc(progress.Tables, func(t *checkpoint.Table) bool {
+		return t.Rule != "" && (len(t.Copies) > 0 || t.Sweep != nil || t.Stale != checkpoint.Fresh)
+	})
+	if unfinished < 0 {
+		return nil
+	}
+	return fault.Halt("the copy of table "+progress.Tables[unfinished].ID+" is not finished, and nothing is copying it",
+		"let `binsync run` finish it (after `binsync resume`, if the job is paused or halted), then verify again")
+}
