@@ -21,7 +21,7 @@ var (
 	runs           = flag.Int("runs", 3, "runs behind each median")
 	tableRows      = flag.Int("rows", 1_000_000, "rows in each of the two baseline tables")
 	transactions   = flag.Int("transactions", 100_000, "transactions in a backlog")
-	only           = flag.String("only", "copy,catchup,latency", "sections to run; there are also shapes and tenfold")
+	only           = flag.String("only", "copy,catchup,latency,pause", "sections to run; there are also shapes and tenfold")
 	onlyShapes     = flag.String("shapes", "", "the shapes to run, if not all")
 )
 
@@ -34,6 +34,7 @@ var sections = []section{
 	{"copy", benchCopy},
 	{"catchup", benchCatchUp},
 	{"latency", benchLatency},
+	{"pause", benchPause},
 	{"shapes", benchShapes},
 	{"tenfold", benchTenfold},
 }

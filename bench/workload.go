@@ -61,12 +61,7 @@ func (l *lab) write(pick keys, count, perSecond int, seed uint64) (touched, floa
 				changed[table][id].Store(true)
 				return table + 1, id
 			}
-			t1, id1 := row()
-			t2, id2 := row()
-			t3, id3 := row()
-			statements := fmt.Sprintf("BEGIN; UPDATE sbtest%d SET k=k+1 WHERE id=%d; UPDATE sbtest%d SET c='%s' WHERE id=%d; "+
-				"DELETE FROM sbtest%d WHERE id=%d; INSERT INTO sbtest%[6]d VALUES (%d, %d, '%s', '%s'); COMMIT",
-				t1, id1, t2, text(random, 10), id2, t3, id3, pick(random), text(random, 10), text(random, 5))
+			statements := writeOnly(random, pick, row)
 			_, err := db.ExecContext(l.ctx, statements)
 			for err != nil && strings.Contains(err.Error(), "Deadlock") {
 				_, err = db.ExecContext(l.ctx, statements)
@@ -75,4 +70,14 @@ func (l *lab) write(pick keys, count, perSecond int, seed uint64) (touched, floa
 		}
 	})
 	return changed, float64(count) / time.Since(began).Seconds()
+}
+
+// writeOnly returns one transaction on three rows.
+func writeOnly(random *rand.Rand, pick keys, row func() (table, id int)) string {
+	t1, id1 := row()
+	t2, id2 := row()
+	t3, id3 := row()
+	return fmt.Sprintf("BEGIN; UPDATE sbtest%d SET k=k+1 WHERE id=%d; UPDATE sbtest%d SET c='%s' WHERE id=%d; "+
+		"DELETE FROM sbtest%d WHERE id=%d; INSERT INTO sbtest%[6]d VALUES (%d, %d, '%s', '%s'); COMMIT",
+		t1, id1, t2, text(random, 10), id2, t3, id3, pick(random), text(random, 10), text(random, 5))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/binsync/binsync/internal/progress"
 	"github.com/binsync/binsync/pkg/config"
+	"github.com/binsync/binsync/pkg/cutover"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/job"
 	"github.com/binsync/binsync/pkg/preflight"
@@ -24,6 +25,7 @@ type checkResult struct {
 	ExitCode int              `json:"exit_code"`
 	Problems []status.Problem `json:"problems"`
 	*preflight.Report
+	Cutover *cutover.Report `json:"cutover,omitempty"`
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -33,9 +35,9 @@ func (a *app) checkCommand() *cobra.Command {
 		Long:  "Lists every problem at once, each with its fix, then the plan. It changes nothing, and works beside a daemon.",
 		Args:  cobra.NoArgs,
 		RunE: a.withConfig(func(ctx context.Context, cfg *config.Config, _ []string) error {
-			report := job.Check(ctx, cfg)
+			report, ahead := job.Check(ctx, cfg)
 			err := report.Err()
-			result := checkResult{err == nil, fault.ExitCode(err), status.ProblemsOf(err), report}
+			result := checkResult{err == nil, fault.ExitCode(err), status.ProblemsOf(err), report, ahead}
 			if err := a.print(result, result.write); err != nil {
 				return err
 			}
@@ -64,6 +66,9 @@ func (r checkResult) write(w io.Writer) {
 	}
 	if len(r.Tables) > 0 {
 		r.writePlan(w)
+	}
+	if r.Cutover != nil {
+		r.Cutover.Write(w, progress.Text)
 	}
 	if r.OK {
 		fmt.Fprintln(w, "\nNo problems: the job can run.")

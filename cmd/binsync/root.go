@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"log/slog"
@@ -27,6 +28,9 @@ func (a *app) commands() []*cobra.Command {
 		a.resumeCommand(),
 		a.throttleCommand(),
 		a.verifyCommand(),
+		a.cutoverCommand(),
+		a.rollbackCommand(),
+		a.finishCommand(),
 		a.recopyCommand(),
 		a.abortCommand(),
 		a.demoCommand(),
@@ -39,7 +43,7 @@ type app struct {
 	json       bool
 	verbose    bool
 
-	stdin  io.Reader
+	stdin  *bufio.Reader
 	stdout io.Writer
 	// stderr keeps log lines above the progress display, if one is shown.
 	stderr *progress.Screen
@@ -50,7 +54,7 @@ type app struct {
 }
 
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: progress.NewScreen(stderr)}
+	a := &app{stdin: bufio.NewReader(stdin), stdout: stdout, stderr: progress.NewScreen(stderr)}
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)

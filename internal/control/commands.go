@@ -20,6 +20,10 @@ func Handler(j *job.Job) http.Handler {
 		Recopy.serve,
 		Abort.serve,
 		Throttle.serve,
+		PlanCutover.serve,
+		Cutover.serve,
+		Rollback.serve,
+		Finish.serve,
 		verifyCommand.serve,
 	} {
 		serve(mux, j)

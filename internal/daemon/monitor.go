@@ -61,7 +61,7 @@ func (m *monitor) sample(now time.Time) {
 		}
 	}
 	every := busyLogEvery
-	if r.Phase == status.PhaseStreaming || r.Paused || r.Halt != nil {
+	if r.Phase != status.PhaseCopying && r.Phase != status.PhaseIndexing || r.Paused || r.Halt != nil {
 		every = steadyLogEvery
 	}
 	switch {

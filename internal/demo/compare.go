@@ -11,11 +11,14 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
+// oldTable starts the name of a source table after the cutover.
+const oldTable = "parcels._binsync_fenced_"
+
 // placements restate the config in SQL, so that the comparison owes nothing to binsync's router.
 var placements = []struct{ table, columns, belongs string }{
 	{"customers", "id, name, region_id", "id % 4 = {shard}"},
 	{"orders", "id, customer_id, courier_id, status, placed_at", "customer_id % 4 = {shard}"},
-	{"order_items", "id, order_id, description, price", "order_id IN (SELECT id FROM parcels.orders WHERE customer_id % 4 = {shard})"},
+	{"order_items", "id, order_id, description, price", "order_id IN (SELECT id FROM " + oldTable + "orders WHERE customer_id % 4 = {shard})"},
 	{"regions", "id, name, surcharge", "TRUE"},
 	{"couriers", "id, name, region_id, deliveries", "{shard} = 1"},
 }
@@ -46,7 +49,7 @@ func (r Result) Differences() (n int) {
 // Write prints the result for people.
 func (r Result) Write(w io.Writer) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "TABLE\tSOURCE\tdn0\tdn1\tdn2\tdn3\tDIFFERENCES")
+	fmt.Fprintln(table, "TABLE\tOLD\tdn0\tdn1\tdn2\tdn3\tDIFFERENCES")
 	for _, t := range r.Tables {
 		fmt.Fprintf(table, "%s\t%s\t", t.Name, comma(t.SourceRows))
 		for _, rows := range t.ShardRows {
@@ -55,7 +58,7 @@ func (r Result) Write(w io.Writer) {
 		fmt.Fprintln(table, comma(t.Differences))
 	}
 	_ = table.Flush() // The caller's writer reports its own failure.
-	fmt.Fprintf(w, "\n%s differences after %s live transactions and one kill -9.\n", comma(r.Differences()), comma(r.Transactions))
+	fmt.Fprintf(w, "\n%s differences after %s live transactions, one kill -9 and the cutover.\n", comma(r.Differences()), comma(r.Transactions))
 }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
@@ -65,12 +68,12 @@ func compare(ctx context.Context, source, target *sql.DB) ([]Table, error) {
 	for i, p := range placements {
 		t := &tables[i]
 		t.Name = p.table
-		if err := source.QueryRowContext(ctx, "SELECT COUNT(*) FROM parcels."+p.table).Scan(&t.SourceRows); err != nil {
+		if err := source.QueryRowContext(ctx, "SELECT COUNT(*) FROM "+oldTable+p.table).Scan(&t.SourceRows); err != nil {
 			return nil, err
 		}
 		selectRows := "SELECT JSON_ARRAY(" + p.columns + ") FROM "
 		for shard := range shards {
-			want, err := readSet(ctx, source, selectRows+"parcels."+p.table+" WHERE "+strings.ReplaceAll(p.belongs, "{shard}", fmt.Sprint(shard)))
+			want, err := readSet(ctx, source, selectRows+oldTable+p.table+" WHERE "+strings.ReplaceAll(p.belongs, "{shard}", fmt.Sprint(shard)))
 			if err != nil {
 				return nil, err
 			}

@@ -65,8 +65,8 @@ func (d *demo) watch(ctx context.Context, done func(*status.Report) bool) error 
 			return fmt.Errorf("the daemon exited with code %d:\n%s", d.daemon.ExitCode(), &d.daemon.log)
 		case <-time.After(200 * time.Millisecond):
 		}
-		report, err := d.status(ctx)
-		if err != nil {
+		report := new(status.Report)
+		if d.get(ctx, "/v1/status", report) != nil {
 			continue // It is not listening yet.
 		}
 		if report.Halt != nil {
@@ -86,16 +86,16 @@ func (d *demo) watch(ctx context.Context, done func(*status.Report) bool) error 
 	}
 }
 
-func (d *demo) status(ctx context.Context) (*status.Report, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.listen+"/v1/status", nil)
+// get decodes one of the daemon's documents.
+func (d *demo) get(ctx context.Context, path string, into any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+d.listen+path, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	var report status.Report
-	return &report, json.NewDecoder(response.Body).Decode(&report)
+	return json.NewDecoder(response.Body).Decode(into)
 }

@@ -26,6 +26,8 @@ const (
 	// killAfterRows is about a third of the copy.
 	killAfterRows = 40_000
 	streamFor     = 2 * time.Second
+	// changesOnShards take the application about a second.
+	changesOnShards = 400
 )
 
 //go:embed binsync.yaml.tmpl
@@ -56,18 +58,21 @@ func Run(ctx context.Context, program string, screen *progress.Screen) (result R
 	migrated := make(chan struct{})
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		result.Transactions, err = trade(groupCtx, d.source, migrated)
+		result.Transactions, err = d.trade(groupCtx, migrated)
 		return err
 	})
 	group.Go(func() error {
 		defer close(migrated)
-		return d.migrate(groupCtx)
+		if err := d.migrate(groupCtx); err != nil {
+			return err
+		}
+		return d.cutOver(groupCtx)
 	})
 	if err := group.Wait(); err != nil {
 		return result, err
 	}
 
-	d.say("The application stops. binsync catches up, and plain SQL compares every row.")
+	d.say("The application stops. binsync catches up, and plain SQL compares every row of the shards with the old tables.")
 	if err := d.binsync(ctx, "wait"); err != nil {
 		return result, err
 	}
@@ -149,6 +154,18 @@ func (d *demo) migrate(ctx context.Context) error {
 		}
 		return time.Since(lastCopying) >= streamFor
 	})
+}
+
+func (d *demo) cutOver(ctx context.Context) error {
+	d.say("The cutover, while the application goes on. It verifies every row first.")
+	if err := d.binsync(ctx, "throttle", "--rows-per-second=0"); err != nil {
+		return err
+	}
+	if err := d.binsync(ctx, "cutover", "--yes"); err != nil {
+		return err
+	}
+	d.say("The application follows /v1/mode to the shards. Its orders stream back, so a rollback would lose none.")
+	return d.watch(ctx, func(r *status.Report) bool { return r.Totals().Changes >= changesOnShards })
 }
 
 func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.screen, "\n== "+format+"\n", args...) }

@@ -8,9 +8,11 @@ import (
 	"math/rand/v2"
 	"time"
 
+	protocol "github.com/go-mysql-org/go-mysql/mysql"
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/binsync/binsync/internal/localdb"
+	"github.com/binsync/binsync/pkg/mysqlconn"
 )
 
 //go:embed parcels.sql
@@ -33,19 +35,42 @@ func connect(server *localdb.Server) (*sql.DB, error) {
 }
 
 // trade plays the application until stop is closed, and returns the number of its transactions.
-func trade(ctx context.Context, db *sql.DB, stop <-chan struct{}) (int, error) {
+func (d *demo) trade(ctx context.Context, stop <-chan struct{}) (transactions int, err error) {
 	tick := time.NewTicker(5 * time.Millisecond)
 	defer tick.Stop()
-	for transactions := 0; ; transactions++ {
+	mode := struct{ Write string }{"source"}
+	for {
 		select {
 		case <-stop:
 			return transactions, nil
 		case <-tick.C:
 		}
-		if _, err := db.ExecContext(ctx, "USE parcels; BEGIN; "+randomTransaction()+"; COMMIT"); err != nil {
+		_ = d.get(ctx, "/v1/mode", &mode) // While the daemon is down, the last answer stands.
+		switch mode.Write {
+		case "source":
+			_, err = d.source.ExecContext(ctx, "USE parcels; BEGIN; "+randomTransaction()+"; COMMIT")
+		case "targets":
+			_, err = d.target.ExecContext(ctx, orderOnShard(firstOwnID+transactions))
+		default:
+			continue
+		}
+		switch code := mysqlconn.Code(err); {
+		case err == nil:
+			transactions++
+		case code == protocol.ER_NO_SUCH_TABLE, code == protocol.ER_LOCK_DEADLOCK: // It met the fence.
+		default:
 			return transactions, fmt.Errorf("the demo's application: %w", err)
 		}
 	}
+}
+
+// firstOwnID is above every id that the old database hands out.
+const firstOwnID = 1_000_000
+
+func orderOnShard(id int) string {
+	customer := 1 + rand.IntN(customers)
+	return fmt.Sprintf("USE parcels_%d; BEGIN; INSERT INTO orders (id, customer_id) VALUES (%d, %d); "+
+		"INSERT INTO order_items VALUES (%[2]d, %[2]d, 'Lamp', 24.90); COMMIT", customer%shards, id, customer)
 }
 
 func randomTransaction() string {

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -13,7 +14,9 @@ import (
 
 // Options is what the handlers read.
 type Options struct {
-	Status  func() status.Report
+	Status func() status.Report
+	// Mode returns the mode as soon as it is another than known, or when ctx ends.
+	Mode    func(ctx context.Context, known string) string
 	Meter   *progress.Meter
 	Version string
 }

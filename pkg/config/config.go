@@ -26,6 +26,7 @@ type Config struct {
 	Tuning   Tuning   `mapstructure:"tuning" env:"true"`
 	Throttle Throttle `mapstructure:"throttle" env:"true"`
 	Verify   Verify   `mapstructure:"verify" env:"true"`
+	Cutover  Cutover  `mapstructure:"cutover"`
 
 	dir string
 }
@@ -57,6 +58,7 @@ func defaults() Config {
 	return Config{
 		StateDir: "state",
 		DDL:      DDLFollow,
+		Cutover:  defaultCutover(),
 		Tuning: Tuning{
 			Memory:       128 << 20,
 			CopyWorkers:  4,

@@ -24,7 +24,7 @@ func (c *Config) validate() error {
 	if c.DDL != DDLFollow && c.DDL != DDLHalt {
 		problems = append(problems, fault.Config(fmt.Sprintf("ddl cannot be %q", c.DDL), "write follow or halt"))
 	}
-	problems = append(problems, c.validateListen(), c.validateServers(), c.Tuning.validate(), c.Throttle.Validate(), c.Verify.validate())
+	problems = append(problems, c.validateListen(), c.validateCutover(), c.validateServers(), c.Tuning.validate(), c.Throttle.Validate(), c.Verify.validate())
 	if len(c.Sources) > 0 && len(c.Targets) > 0 {
 		problems = append(problems, c.validateTables()...)
 	}

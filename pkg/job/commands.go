@@ -23,9 +23,19 @@ var errAborted = fault.Halt("the job was aborted", "start a new one with `binsyn
 // Wait blocks until every table is copied and indexed, and what the sources had committed by then
 // is applied. It needs Run, and fails if the job halts.
 func (j *Job) Wait(ctx context.Context) error {
+	if err := j.awaitCaughtUp(ctx); err != nil {
+		return err
+	}
+	if failure := j.currentStage().HookFailure; failure != nil {
+		return failure
+	}
+	return nil
+}
+
+func (j *Job) awaitCaughtUp(ctx context.Context) error {
 	for settled := false; !settled; {
 		err := j.withEngine(ctx, func(e *engine.Engine) error {
-			if e.Busy() {
+			if e.Busy() || j.currentStage().unsettled() {
 				return nil
 			}
 			return e.Do(ctx, func(turn *engine.Turn) error {
@@ -36,6 +46,9 @@ func (j *Job) Wait(ctx context.Context) error {
 				return turn.Checkpoint()
 			})
 		})
+		if errors.Is(err, errNoStream) {
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -52,6 +65,7 @@ func (j *Job) withEngine(ctx context.Context, use func(*engine.Engine) error) er
 	for ctx.Err() == nil {
 		j.mu.Lock()
 		e, halt, aborted, changed := j.engine, j.control.Halt, j.aborted, j.changed
+		idle := j.stage.idle()
 		if !j.running || j.commands > 0 {
 			halt = nil // Start or the command may clear it
 		}
@@ -61,6 +75,8 @@ func (j *Job) withEngine(ctx context.Context, use func(*engine.Engine) error) er
 			return errAborted
 		case halt != nil:
 			return halt
+		case idle:
+			return errNoStream
 		case e != nil:
 			if err := use(e); !errors.Is(err, engine.ErrGone) {
 				return err
@@ -77,6 +93,9 @@ func (j *Job) withEngine(ctx context.Context, use func(*engine.Engine) error) er
 // Pause stops all reading and writing until Resume, also across restarts. It returns once the
 // writes in flight have ended.
 func (j *Job) Pause() error {
+	if s := j.currentStage(); s.Phase != forward && s.Phase != switched {
+		return s.refuse("pause")
+	}
 	return j.exclusively(func() error { return j.setControl(func(c *control) { c.Paused = true }) })
 }
 
@@ -88,7 +107,7 @@ func (j *Job) Resume(context.Context) error {
 // Recopy empties a table's targets and copies it again, with its current definition and rule, from
 // a new position. With no table it does so for all, whatever state the job and its log are in.
 func (j *Job) Recopy(ctx context.Context, table string) error {
-	return j.exclusively(func() error {
+	return j.beforeCutover(ctx, "recopy", func() error {
 		progress, err := j.progress()
 		if err != nil {
 			return err
@@ -110,6 +129,16 @@ func (j *Job) Recopy(ctx context.Context, table string) error {
 			}
 		}
 		return j.setControl(func(c *control) { c.Halt = nil })
+	})
+}
+
+// beforeCutover runs a command that changes the targets, which it may only while the sources hold the live data.
+func (j *Job) beforeCutover(ctx context.Context, name string, command func() error) error {
+	return j.steer(ctx, func(s stage) error {
+		if s.Phase != forward {
+			return s.refuse(name)
+		}
+		return j.exclusively(command)
 	})
 }
 
@@ -136,21 +165,23 @@ func forget(progress *checkpoint.Progress, table string) error {
 
 // Abort gives the job up. It removes binsync's own tables and state, and leaves the copied rows.
 func (j *Job) Abort(ctx context.Context) error {
-	return j.exclusively(func() error {
-		writer, err := j.openApplier(ctx)
-		if err != nil {
+	if j.currentStage().Phase == finished {
+		return j.exclusively(j.removeState)
+	}
+	return j.beforeCutover(ctx, "abort", func() error {
+		if err := j.release(ctx, j.forward); err != nil {
 			return err
 		}
-		defer writer.Close()
-		if err := writer.Release(ctx); err != nil {
-			return err
-		}
-		j.update(func() {
-			if j.store != nil {
-				_ = j.store.Close()
-			}
-			j.store, j.control, j.aborted = nil, control{}, true
-		})
-		return errors.Join(os.RemoveAll(j.cfg.SpoolDir()), os.RemoveAll(j.cfg.DifferencesPath()), os.RemoveAll(j.cfg.StatePath()))
+		return j.removeState()
 	})
+}
+
+func (j *Job) removeState() error {
+	j.update(func() {
+		if j.store != nil {
+			_ = j.store.Close()
+		}
+		j.store, j.control, j.aborted = nil, control{}, true
+	})
+	return errors.Join(os.RemoveAll(j.cfg.SpoolDir()), os.RemoveAll(j.cfg.DifferencesPath()), os.RemoveAll(j.cfg.StatePath()))
 }

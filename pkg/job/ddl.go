@@ -34,7 +34,7 @@ func (j *Job) follower() (*ddl.Follower, func()) {
 
 // SkipDDL resumes past the statement that the job is halted at, once the targets agree with what it did.
 func (j *Job) SkipDDL(ctx context.Context) error {
-	return j.exclusively(func() error {
+	return j.beforeCutover(ctx, "resume --skip-ddl", func() error {
 		progress, err := j.progress()
 		if err != nil {
 			return err

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/binsync/binsync/internal/throttle"
-	"github.com/binsync/binsync/pkg/applier"
 	"github.com/binsync/binsync/pkg/checkpoint"
 	"github.com/binsync/binsync/pkg/config"
+	"github.com/binsync/binsync/pkg/cutover"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/verify"
@@ -20,7 +20,11 @@ import (
 // Records in the state file.
 const (
 	controlRecord = "control"
-	forwardFlow   = "forward"
+	stageRecord   = "stage"
+	// watchRecord is how far the sources were watched for writes behind the operator's own fence.
+	watchRecord = "watched"
+	forwardFlow = "forward"
+	reverseFlow = "reverse"
 )
 
 // ErrRunning means that a daemon holds the job's state.
@@ -37,15 +41,20 @@ type Job struct {
 	cfg      *config.Config
 	log      *slog.Logger
 	throttle *throttle.Throttle
-	tables   engine.Counters
-	targets  []applier.Counters
+	forward  *leg
+	detour   cutover.Detour
 
+	// helm is held by a command that depends on the phase. It is taken before turn.
+	helm chan struct{}
 	// turn is held by whoever works on the saved progress: Start, a session or a command.
 	turn sync.Mutex
 
 	mu      sync.Mutex
 	store   *checkpoint.Store // nil until there is something to save
 	control control
+	stage   stage
+	leg     *leg  // the one that runs in this stage, or ran last
+	stuck   error // what keeps a passing phase from ending
 	running bool
 	aborted bool
 	// commands counts those that wait for the turn or have it. No session starts meanwhile.
@@ -69,8 +78,9 @@ func Open(cfg *config.Config, log *slog.Logger) (*Job, error) {
 func open(cfg *config.Config, log *slog.Logger, openStore func(string) (*checkpoint.Store, error)) (*Job, error) {
 	j := &Job{
 		cfg: cfg, log: log, throttle: throttle.New(cfg),
-		targets: make([]applier.Counters, len(cfg.Targets)), changed: make(chan struct{}), journals: map[string]*verify.Journal{},
+		forward: forwardLeg(cfg), helm: make(chan struct{}, 1), changed: make(chan struct{}), journals: map[string]*verify.Journal{},
 	}
+	j.leg = j.forward
 	if !checkpoint.Exists(cfg.StatePath()) {
 		return j, nil
 	}
@@ -78,10 +88,15 @@ func open(cfg *config.Config, log *slog.Logger, openStore func(string) (*checkpo
 	if j.store, err = openStore(cfg.StatePath()); err == nil {
 		j.control, _, err = checkpoint.Get[control](j.store, controlRecord)
 	}
+	var saved stage
+	if err == nil {
+		saved, _, err = checkpoint.Get[stage](j.store, stageRecord)
+	}
 	if err != nil {
 		j.Close()
 		return nil, explainLock(err)
 	}
+	j.adopt(saved)
 	return j, nil
 }
 
@@ -133,15 +148,17 @@ func (j *Job) stateLocked() (*checkpoint.Store, error) {
 	return store, nil
 }
 
-// progress returns the last checkpoint, or nil before the first start.
-func (j *Job) progress() (*checkpoint.Progress, error) {
+// progress returns the forward stream's last checkpoint, or nil before the first start.
+func (j *Job) progress() (*checkpoint.Progress, error) { return j.progressOf(j.forward) }
+
+func (j *Job) progressOf(l *leg) (*checkpoint.Progress, error) {
 	j.mu.Lock()
 	store := j.store
 	j.mu.Unlock()
 	if store == nil {
 		return nil, nil //nolint:nilnil // no state is not an error
 	}
-	return store.Flow(forwardFlow).Load()
+	return store.Flow(l.flow).Load()
 }
 
 // update changes the job's fields and tells those who wait.

@@ -3,6 +3,7 @@ package job
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -24,24 +25,39 @@ const (
 func (j *Job) Run(ctx context.Context, once bool) error {
 	j.update(func() { j.running = true })
 	defer j.update(func() { j.running = false })
+	defer background(ctx, j.keepSettled)()
 	if !once {
 		defer j.reconcile(ctx)()
 		j.supervise(ctx)
 		return nil
 	}
-	supervising, stop := context.WithCancel(ctx)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		j.supervise(supervising)
-	}()
+	stop := background(ctx, j.supervise)
 	err := j.Wait(ctx)
 	stop()
-	<-stopped
 	if err != nil && ctx.Err() != nil {
 		return errors.New("stopped before the copy was done and the stream had caught up; the next run goes on from here")
 	}
 	return err
+}
+
+// runDuring starts and runs a job that has no daemon, for as long as a command takes.
+func (j *Job) runDuring(ctx context.Context, command func() error) error {
+	if err := j.Start(ctx); err != nil {
+		return err
+	}
+	defer background(ctx, func(ctx context.Context) { _ = j.Run(ctx, false) })() // it fails only with once
+	return command()
+}
+
+// background runs work until stop, which waits for it.
+func background(ctx context.Context, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
 }
 
 func (j *Job) supervise(ctx context.Context) {
@@ -76,7 +92,7 @@ func (j *Job) awaitTurn(ctx context.Context, end func()) bool {
 		j.turn.Lock()
 		j.mu.Lock()
 		aborted, changed := j.aborted, j.changed
-		ready := !aborted && j.commands == 0 && !j.control.Paused && j.control.Halt == nil
+		ready := !aborted && j.commands == 0 && !j.control.Paused && j.control.Halt == nil && phases[j.stage.Phase].flow != ""
 		j.endSession = end
 		if !ready {
 			j.endSession = nil

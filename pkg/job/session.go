@@ -2,7 +2,6 @@ package job
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/binsync/binsync/internal/pausepoint"
@@ -10,6 +9,7 @@ import (
 	"github.com/binsync/binsync/pkg/binlog"
 	"github.com/binsync/binsync/pkg/checkpoint"
 	"github.com/binsync/binsync/pkg/config"
+	"github.com/binsync/binsync/pkg/cutover"
 	"github.com/binsync/binsync/pkg/ddl"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/mysqlconn"
@@ -42,32 +42,33 @@ func (s source) Close() {
 	s.Reader.Close()
 }
 
-func (j *Job) openApplier(ctx context.Context) (*applier.Applier, error) {
-	options := applier.Options{Job: j.cfg.Name, Lanes: j.cfg.Tuning.Lanes, Counters: j.targets}
+func (j *Job) openApplier(ctx context.Context, l *leg) (*applier.Applier, error) {
+	options := applier.Options{Job: j.cfg.Name, Lanes: j.cfg.Tuning.Lanes, Counters: l.targets}
 	if j.cfg.Tuning.DeferIndexes {
 		options.DeferAbove = int64(min(smallTable, j.cfg.Tuning.ChunkRows))
 	}
-	for _, target := range j.cfg.Targets {
+	for _, target := range l.cfg.Targets {
 		options.Targets = append(options.Targets, target.Endpoint)
 	}
 	return applier.Open(ctx, options)
 }
 
-// session connects to everything and runs one engine from the last checkpoint.
+// session does the work of the job's phase until it fails or ctx ends.
 func (j *Job) session(ctx context.Context) error {
+	if l := j.currentLeg(); l != j.forward {
+		return j.reverseSession(ctx, l, j.currentStage().Layout)
+	}
+	return j.stream(ctx, j.forward)
+}
+
+// stream connects to everything and runs one engine from a leg's last checkpoint.
+func (j *Job) stream(ctx context.Context, l *leg) error {
 	store, err := j.state()
 	if err != nil {
 		return err
 	}
-	flow := store.Flow(forwardFlow)
-	progress, err := flow.Load()
-	if err != nil {
-		return err
-	}
-	if progress == nil {
-		return errors.New("the job has not been started")
-	}
-	plan, err := router.Build(j.cfg, progress.Inputs())
+	flow := store.Flow(l.flow)
+	progress, plan, err := j.load(l)
 	if err != nil {
 		return err
 	}
@@ -75,18 +76,21 @@ func (j *Job) session(ctx context.Context) error {
 	defer closeFollower()
 	options := engine.Options{
 		Plan: plan, Progress: progress, Store: flow, Tuning: j.cfg.Tuning, SpoolDir: j.cfg.SpoolDir(), Logger: j.log, Tick: tick,
-		Throttle: j.throttle, Counters: &j.tables, Migrator: follower, Covers: covering(j.cfg),
+		Throttle: j.throttle, Counters: &l.tables, Migrator: cutover.Migrator{Config: l.cfg},
 	}
-	journal, err := j.track(forwardFlow, &options)
+	if l == j.forward {
+		options.Migrator, options.Covers = follower, covering(j.cfg)
+	}
+	journal, err := j.track(l.flow, &options)
 	if err != nil {
 		return err
 	}
-	closeReaders, err := openReaders(ctx, j.cfg, &options)
+	closeReaders, err := j.openReaders(ctx, l.cfg, &options)
 	if err != nil {
 		return err
 	}
 	defer closeReaders()
-	writer, err := j.openApplier(ctx)
+	writer, err := j.openApplier(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -97,14 +101,14 @@ func (j *Job) session(ctx context.Context) error {
 	options.Targets = writer
 
 	e := engine.New(options)
-	defer j.attach(j.cfg, journal, e)()
+	defer j.attach(l.cfg, journal, e)()
 	j.update(func() { j.engine, j.engineSince = e, time.Now() })
 	defer j.update(func() { j.engine = nil })
 	return e.Run(ctx)
 }
 
 // openReaders sets the options' Sources and TargetReaders.
-func openReaders(ctx context.Context, cfg *config.Config, options *engine.Options) (closeAll func(), err error) {
+func (j *Job) openReaders(ctx context.Context, cfg *config.Config, options *engine.Options) (closeAll func(), err error) {
 	var sources []source
 	readers := map[mysqlconn.Account]*snapshot.Reader{}
 	closeAll = func() {
@@ -121,7 +125,7 @@ func openReaders(ctx context.Context, cfg *config.Config, options *engine.Option
 			closeAll()
 			return nil, err
 		}
-		sources, options.Sources = append(sources, s), append(options.Sources, s)
+		sources, options.Sources = append(sources, s), append(options.Sources, j.detour.Around(server.Name, s))
 	}
 	for _, target := range cfg.Targets {
 		account := target.Endpoint.Account()

@@ -11,6 +11,7 @@ import (
 	"github.com/binsync/binsync/pkg/binlog"
 	"github.com/binsync/binsync/pkg/checkpoint"
 	"github.com/binsync/binsync/pkg/config"
+	"github.com/binsync/binsync/pkg/cutover"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/preflight"
 	"github.com/binsync/binsync/pkg/router"
@@ -21,34 +22,61 @@ const admitTries = 5
 
 var errRedefined = errors.New("a table's definition kept changing while the start position was taken")
 
-// Check runs the checks of Start and changes nothing. It works beside a daemon.
-func Check(ctx context.Context, cfg *config.Config) *preflight.Report {
+// Check runs the checks of Start and changes nothing. It works beside a daemon. If they pass, it also
+// says what a cutover would meet.
+func Check(ctx context.Context, cfg *config.Config) (*preflight.Report, *cutover.Report) {
 	j, err := peek(cfg)
 	if err != nil {
-		return &preflight.Report{Problems: []error{err}}
+		return &preflight.Report{Problems: []error{err}}, nil
 	}
 	defer j.Close()
+	if phase := j.currentStage().Phase; phase != forward {
+		return &preflight.Report{
+			Problems: fault.List(j.fitsCutover()),
+			Warnings: []string{"the job is in phase " + string(phase) + ", so only the config was checked; `binsync status` tells the rest"},
+		}, nil
+	}
 	progress, err := j.progress()
 	if err != nil {
-		return &preflight.Report{Problems: []error{err}}
+		return &preflight.Report{Problems: []error{err}}, nil
 	}
-	report := j.preflight(ctx, progress, true)
+	report := j.preflight(ctx, progress, preflight.Options{Sample: true})
 	if report.Err() == nil {
 		report.Problems = append(report.Problems, fault.List(j.conforms(ctx, progress, report.Plan))...)
 	}
-	return report
+	if report.Err() != nil {
+		return report, nil
+	}
+	ahead, err := cutover.Assess(ctx, cfg, report)
+	if err != nil {
+		report.Warnings = append(report.Warnings, "cannot tell what a cutover would meet: "+err.Error())
+		return report, nil
+	}
+	// The report has listed the rest of what is left behind, and no fence is in sight.
+	ahead.Lacks, ahead.Lift = ahead.Lacks[len(report.LeftBehind):], nil
+	return report, &ahead.Report
 }
 
 // Start checks the servers and the config, and records where a new job or table begins. A refusal
 // has written nothing.
 func (j *Job) Start(ctx context.Context) error {
+	// No refusal may leave the fence of an interrupted cutover standing.
+	if j.currentStage().Phase == fencing {
+		if err := j.steer(ctx, func(stage) error { return nil }); err != nil {
+			return err
+		}
+	}
 	j.turn.Lock()
 	defer j.turn.Unlock()
 	progress, err := j.progress()
 	if err != nil {
 		return err
 	}
-	err = j.admit(ctx, progress, func(plan *router.Plan) error { return j.conforms(ctx, progress, plan) })
+	if j.currentStage().Phase == forward {
+		err = j.admit(ctx, progress, func(plan *router.Plan) error { return j.conforms(ctx, progress, plan) })
+	} else {
+		err = j.fitsCutover()
+	}
 	if err != nil {
 		return err
 	}
@@ -57,10 +85,26 @@ func (j *Job) Start(ctx context.Context) error {
 	return j.setControl(func(c *control) { c.Halt = nil })
 }
 
-func (j *Job) preflight(ctx context.Context, progress *checkpoint.Progress, sample bool) *preflight.Report {
-	options := preflight.Options{Sample: sample}
+// fitsCutover checks the config of a job that has begun to cut over. It needs no server, since the
+// application depends on the daemon for its mode.
+func (j *Job) fitsCutover() error {
+	s := j.currentStage()
+	if s.Phase == finishing || s.Phase == finished {
+		return nil
+	}
+	_, _, err := j.load(j.forward)
+	if err == nil && s.streams() {
+		_, _, err = j.load(j.currentLeg())
+	}
+	if halt, ok := fault.As(err); ok {
+		return &fault.Error{Code: halt.Code, Cause: fault.CauseOf(err), Remedy: "restore the config that the cutover was made with; it can change after a rollback"}
+	}
+	return err
+}
+
+func (j *Job) preflight(ctx context.Context, progress *checkpoint.Progress, options preflight.Options) *preflight.Report {
 	if progress != nil {
-		if err := j.sameSources(progress); err != nil {
+		if err := j.forward.sameSources(progress); err != nil {
 			return &preflight.Report{Problems: []error{err}}
 		}
 		options.Saved, options.Started = progress.Inputs(), true
@@ -68,9 +112,10 @@ func (j *Job) preflight(ctx context.Context, progress *checkpoint.Progress, samp
 	return preflight.Run(ctx, j.cfg, options)
 }
 
-func (j *Job) sameSources(progress *checkpoint.Progress) error {
-	same := slices.EqualFunc(progress.Sources, j.cfg.Sources, func(saved checkpoint.Source, now config.Server) bool {
-		return saved.Database == now.Endpoint.Database
+func (l *leg) sameSources(progress *checkpoint.Progress) error {
+	same := slices.EqualFunc(progress.Sources, l.cfg.Sources, func(saved checkpoint.Source, now config.Server) bool {
+		// The rules of the reverse stream know its sources by name.
+		return saved.Database == now.Endpoint.Database && (l.flow == forwardFlow || saved.Name == now.Name)
 	})
 	if same || len(progress.Sources) == 0 {
 		return nil
@@ -92,7 +137,7 @@ func (j *Job) conforms(ctx context.Context, progress *checkpoint.Progress, plan 
 		}
 		ledger = progress.Ledger
 	}
-	writer, err := j.openApplier(ctx)
+	writer, err := j.openApplier(ctx, j.forward)
 	if err != nil {
 		return err
 	}
@@ -123,7 +168,7 @@ func sameRules(progress *checkpoint.Progress, plan *router.Plan) error {
 func (j *Job) admit(ctx context.Context, progress *checkpoint.Progress, accept func(*router.Plan) error) error {
 	var err error
 	for range admitTries {
-		report := j.preflight(ctx, progress, false)
+		report := j.preflight(ctx, progress, preflight.Options{})
 		if err := report.Err(); err != nil {
 			return err
 		}

@@ -1,17 +1,13 @@
 package job
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/engine"
+	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/status"
-)
-
-// Modes tell the application which side to use.
-const (
-	ModeOld              = "old"
-	ModeDualWriteReadOld = "dual-write-read-old"
 )
 
 // ReadStatus describes a job from its state file alone, without locking it.
@@ -28,54 +24,68 @@ func ReadStatus(cfg *config.Config) (status.Report, error) {
 func (j *Job) Status() status.Report {
 	j.mu.Lock()
 	r := status.Report{
-		Job: j.cfg.Name, Running: j.running, Phase: status.PhaseNew, Mode: ModeOld, Paused: j.control.Paused, Retries: j.retries,
+		Job: j.cfg.Name, Running: j.running, Phase: status.PhaseNew, Mode: status.ModeOld, Paused: j.control.Paused, Retries: j.retries,
 		Sources: []status.Source{}, Tables: []status.Table{},
 	}
-	if halt := j.control.Halt; halt != nil {
+	s, l := j.stage, j.leg
+	stuck, _ := fault.As(j.stuck)
+	if halt := cmp.Or(j.control.Halt, s.HookFailure, stuck); halt != nil {
 		r.Halt = &status.Problem{Cause: halt.Cause, Remedy: halt.Remedy}
 	}
 	e := j.engine
 	if j.lastError != nil && (e == nil || time.Since(j.engineSince) < healthyAfter) {
 		r.LastError = j.lastError.Error()
 	}
+	if j.stuck != nil && r.Halt == nil {
+		r.LastError = j.stuck.Error()
+	}
 	j.mu.Unlock()
 
 	if e != nil {
 		e.Describe(&r)
-	} else if progress, err := j.progress(); err != nil {
+	} else if progress, err := j.progressOf(l); err != nil {
 		r.LastError = err.Error()
-	} else if progress != nil {
-		engine.Describe(progress, &j.tables, &r)
+	} else if progress != nil && !s.idle() {
+		engine.Describe(progress, &l.tables, &r)
 		r.CheckpointAt = progress.SavedAt
 		for _, t := range progress.Tables {
 			r.PendingRefreshes += len(t.Pending.Keys)
 		}
 	}
-	if r.Phase == status.PhaseStreaming {
-		r.Mode = ModeDualWriteReadOld
+	if s.Phase != forward {
+		r.Phase = string(s.Phase)
 	}
-	for i, target := range j.cfg.Targets {
-		counted := &j.targets[i]
+	if s.Phase != forward || s.RolledBack || r.Phase == status.PhaseStreaming {
+		r.Mode = phases[s.Phase].mode
+	}
+	for i, target := range l.cfg.Targets {
+		counted := &l.targets[i]
 		r.Targets = append(r.Targets, status.Target{
 			Name: target.Name, RowsWritten: counted.Written.Load(), RowsDeleted: counted.Deleted.Load(), Commits: counted.Commits.Load(),
 		})
 	}
-	if journal, err := j.journal(forwardFlow); err == nil {
+	if journal, err := j.journal(l.flow); err == nil {
 		r.Verify = journal.Status()
 	}
 	held := j.throttle.Reason()
-	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, held, e != nil)
+	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, s, held, e != nil)
 	return r
 }
 
-func waitingFor(r *status.Report, throttled string, connected bool) string {
+func waitingFor(r *status.Report, s stage, throttled string, connected bool) string {
 	switch {
 	case r.Halt != nil:
 		return "an operator: the job is halted"
 	case r.Paused:
 		return "`binsync resume`"
+	case s.Phase == finished:
+		return "nothing: the job is finished"
 	case !r.Running:
 		return "`binsync run`"
+	case s.idle():
+		return "`binsync finish`"
+	case s.unsettled() && r.LastError == "":
+		return "the end of the switch"
 	case !connected && r.LastError != "":
 		return "a retry"
 	case !connected:
@@ -86,6 +96,8 @@ func waitingFor(r *status.Report, throttled string, connected bool) string {
 		return "the copy"
 	case r.Phase == status.PhaseIndexing:
 		return "indexes being built on the targets"
+	case s.Phase != forward:
+		return "changes on the targets"
 	}
 	return "changes on the source"
 }

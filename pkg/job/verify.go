@@ -9,7 +9,10 @@ import (
 	"github.com/binsync/binsync/pkg/verify"
 )
 
-var errNotStarted = fault.Halt("the job has not been started, so there is nothing to compare", "start it with `binsync run`")
+var (
+	errNotStarted     = fault.Halt("the job has not been started, so there is nothing to compare", "start it with `binsync run`")
+	errNothingStreams = fault.Halt("a comparison is not possible, since no stream keeps the two sides alike any more", "see `binsync status`")
+)
 
 // Verify compares the sources with the targets beside Run, once the copy is done. It outlasts
 // retries and schema changes. While the job is paused or halted it works as VerifyAlone does,
@@ -40,15 +43,12 @@ func (j *Job) VerifyAlone(ctx context.Context, request verify.Request) (*verify.
 	if !request.Repair {
 		return j.verifyStopped(ctx, request)
 	}
-	if err := j.Start(ctx); err != nil {
-		return nil, err
-	}
-	running, stop := context.WithCancel(ctx)
-	stopped := make(chan error)
-	go func() { stopped <- j.Run(running, false) }()
-	report, err := j.Verify(ctx, request)
-	stop()
-	return report, errors.Join(err, <-stopped)
+	var report *verify.Report
+	err := j.runDuring(ctx, func() (err error) {
+		report, err = j.Verify(ctx, request)
+		return err
+	})
+	return report, err
 }
 
 // Verified returns nil if a full verify of every table has passed, and nothing has voided it since.
@@ -87,5 +87,8 @@ func (j *Job) whyNoStream() error {
 	if j.control.Halt != nil {
 		return j.control.Halt
 	}
-	return fault.Halt("the job is paused, and this needs its stream", "run `binsync resume` first")
+	if j.stage.idle() {
+		return errNothingStreams
+	}
+	return errPaused
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/binsync/binsync/pkg/verify"
 )
 
-// errNoStream means that the job is paused or halted.
+// errNoStream means that the job is paused, halted or has nothing left to stream.
 var errNoStream = errors.New("the stream is not running")
 
 // attached is the verifier of a session.
@@ -106,7 +106,7 @@ func (j *Job) withVerifier(ctx context.Context, use func(context.Context, *verif
 	for ctx.Err() == nil {
 		j.mu.Lock()
 		a, aborted, changed := j.verifier, j.aborted, j.changed
-		stopped := j.running && j.commands == 0 && (j.control.Paused || j.control.Halt != nil)
+		stopped := j.running && j.commands == 0 && (j.control.Paused || j.control.Halt != nil || j.stage.idle())
 		if a != nil {
 			a.users.Add(1)
 		}

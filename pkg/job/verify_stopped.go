@@ -7,7 +7,6 @@ import (
 	"github.com/binsync/binsync/pkg/checkpoint"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/fault"
-	"github.com/binsync/binsync/pkg/router"
 	"github.com/binsync/binsync/pkg/verify"
 )
 
@@ -16,34 +15,29 @@ import (
 func (j *Job) verifyStopped(ctx context.Context, request verify.Request) (*verify.Report, error) {
 	var options engine.Options
 	var journal *verify.Journal
+	var l *leg
 	err := j.exclusively(func() (err error) {
-		if options.Progress, err = j.progress(); err != nil {
+		if l = j.currentLeg(); !j.currentStage().streams() {
+			return errNothingStreams
+		}
+		if options.Progress, options.Plan, err = j.load(l); err != nil {
 			return err
 		}
 		if err := copied(options.Progress); err != nil {
 			return err
 		}
-		if err := j.sameSources(options.Progress); err != nil {
-			return err
-		}
-		if options.Plan, err = router.Build(j.cfg, options.Progress.Inputs()); err != nil {
-			return err
-		}
-		if err := sameRules(options.Progress, options.Plan); err != nil {
-			return err
-		}
-		journal, err = j.track(forwardFlow, &options)
+		journal, err = j.track(l.flow, &options)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	closeReaders, err := openReaders(ctx, j.cfg, &options)
+	closeReaders, err := j.openReaders(ctx, l.cfg, &options)
 	if err != nil {
 		return nil, err
 	}
 	defer closeReaders()
-	v := j.newVerifier(j.cfg, journal, &options)
+	v := j.newVerifier(l.cfg, journal, &options)
 	v.Backlog, err = verify.OpenBacklog(ctx, verify.BacklogOptions{
 		Plan: options.Plan, Progress: options.Progress, Sources: options.Sources,
 		SpoolDir: j.cfg.SpoolDir(), Memory: j.cfg.Tuning.Memory, Logger: j.log,
@@ -56,9 +50,6 @@ func (j *Job) verifyStopped(ctx context.Context, request verify.Request) (*verif
 }
 
 func copied(progress *checkpoint.Progress) error {
-	if progress == nil {
-		return errNotStarted
-	}
 	unfinished := slices.IndexFunc(progress.Tables, func(t *checkpoint.Table) bool {
 		return t.Rule != "" && (len(t.Copies) > 0 || t.Sweep != nil || t.Stale != checkpoint.Fresh)
 	})

@@ -132,8 +132,8 @@ func (l *login) fold(name string) string {
 	return name
 }
 
-// some names the first few of a long list.
-func some(names []string) string {
+// Some names the first few of a long list.
+func Some(names []string) string {
 	const most = 8
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

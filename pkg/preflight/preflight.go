@@ -26,6 +26,8 @@ type Options struct {
 	Started bool
 	// Sample adds what only `check` has time for.
 	Sample bool
+	// Leftovers lists what the targets will lack, which Sample does too.
+	Leftovers bool
 }
 
 type checker struct {
@@ -51,7 +53,7 @@ func Run(ctx context.Context, cfg *config.Config, options Options) *Report {
 	c.checkReplicas(ctx)
 	if c.report.Plan != nil {
 		c.describePlan()
-		if options.Sample {
+		if options.Sample || options.Leftovers {
 			c.listLeftovers(ctx)
 		}
 	}

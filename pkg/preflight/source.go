@@ -22,8 +22,8 @@ const RetentionRemedy = "raise binlog_expire_logs_seconds (5.7: expire_logs_days
 	"on RDS and Aurora, CALL mysql.rds_set_configuration('binlog retention hours', 168); " +
 	"on Cloud SQL and Azure, raise the log retention in the instance's settings"
 
-// binlogPrivileges are the global privileges that following a server's binlog takes.
-func binlogPrivileges(server mysqlconn.Server) []string {
+// BinlogPrivileges are the global privileges that following a server's binlog takes.
+func BinlogPrivileges(server mysqlconn.Server) []string {
 	privileges := []string{"REPLICATION SLAVE", "REPLICATION CLIENT"}
 	if !server.MariaDB && !server.GTID {
 		privileges = append(privileges, "RELOAD")
@@ -73,7 +73,7 @@ func (c *checker) checkSource(ctx context.Context, source int, f *findings) {
 	if !l.ok() {
 		return
 	}
-	needs := []grants.Need{{Privileges: binlogPrivileges(l.server)}}
+	needs := []grants.Need{{Privileges: BinlogPrivileges(l.server)}}
 	for _, database := range c.databases(source) {
 		if !c.canRead(source, database) {
 			needs = append(needs, grants.Need{Database: database, Privileges: []string{"SELECT"}})

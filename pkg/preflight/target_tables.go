@@ -56,7 +56,7 @@ func (t targetTables) check(ctx context.Context, nodes []*router.Node) error {
 		}
 	}
 	for _, job := range slices.Sorted(maps.Keys(foreign)) {
-		t.refuse(fault.Halt(fmt.Sprintf("on target %s, job %q already writes %s", t.endpoint.Name, job, some(foreign[job])),
+		t.refuse(fault.Halt(fmt.Sprintf("on target %s, job %q already writes %s", t.endpoint.Name, job, Some(foreign[job])),
 			"exclude those tables from this job, or end that job with `binsync abort` and empty them"))
 	}
 	if err := t.checkFresh(ctx, fresh, wanted); err != nil {
@@ -76,7 +76,7 @@ func (t targetTables) checkFresh(ctx context.Context, names []schema.Name, wante
 		return err
 	}
 	if len(filled) > 0 {
-		t.refuse(fault.Halt(fmt.Sprintf("target %s is not empty: there are rows in %s", t.endpoint.Name, some(filled)),
+		t.refuse(fault.Halt(fmt.Sprintf("target %s is not empty: there are rows in %s", t.endpoint.Name, Some(filled)),
 			"binsync never overwrites rows that it did not write: empty those tables or use another database; "+
 				"to go on with an earlier job, restore its state_dir"))
 	}

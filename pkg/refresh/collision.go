@@ -48,6 +48,18 @@ func (r *Refresher) CheckCollisions(ctx context.Context, t *router.Table, byOrig
 	return nil
 }
 
+// CanCheckCollisions returns the halt that CheckCollisions would, for a key that it cannot look up.
+func CanCheckCollisions(t *router.Table) error {
+	for _, index := range t.Def.Indexes {
+		if index.Unique && len(t.Origins) > 1 {
+			if _, err := wholeColumns(t, index); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 func wholeColumns(t *router.Table, index schema.Index) ([]int, error) {
 	columns := make([]int, len(index.Parts))
 	for i, part := range index.Parts {

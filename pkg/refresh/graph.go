@@ -58,13 +58,31 @@ func newGraph(plan *router.Plan) *graph {
 			})
 		}
 		for _, fk := range t.Def.ForeignKeys {
-			parent := plan.Find(router.Origin{Source: t.Origins[0].Source, Name: fk.Parent})
-			if parent != nil && (fk.OnDelete != "" || fk.OnUpdate != "") {
+			if fk.OnDelete == "" && fk.OnUpdate == "" {
+				continue
+			}
+			for _, parent := range parentsOf(plan, t, fk) {
 				g.addForeignKey(parent, t, fk)
 			}
 		}
 	}
 	return g
+}
+
+// parentsOf returns the tables that a foreign key refers to from any of t's origins. They differ
+// where the parent is global: each source's copy cascades by itself, and at its own time.
+func parentsOf(plan *router.Plan, t *router.Table, fk schema.ForeignKey) []*router.Table {
+	var parents []*router.Table
+	for _, origin := range t.Origins {
+		name := fk.Parent
+		if name.DB == t.Origins[0].Name.DB {
+			name.DB = origin.Name.DB
+		}
+		if parent := plan.Find(router.Origin{Source: origin.Source, Name: name}); parent != nil && !slices.Contains(parents, parent) {
+			parents = append(parents, parent)
+		}
+	}
+	return parents
 }
 
 func (g *graph) addForeignKey(parent, child *router.Table, fk schema.ForeignKey) {

@@ -42,6 +42,16 @@ var errReported = errors.New("reported")
 
 // Build applies a config's rules to table definitions. It reports all problems at once.
 func Build(cfg *config.Config, inputs []Input) (*Plan, error) {
+	matcher := NewMatcher(cfg)
+	return build(cfg, inputs, matcher, matcher.EntryOf)
+}
+
+// BuildWith is Build with each input's entry given by a function. A table without one is only watched.
+func BuildWith(cfg *config.Config, inputs []Input, entryOf func(Input) *config.Table) (*Plan, error) {
+	return build(cfg, inputs, NewMatcher(cfg), entryOf)
+}
+
+func build(cfg *config.Config, inputs []Input, matcher *Matcher, entryOf func(Input) *config.Table) (*Plan, error) {
 	b := &builder{
 		cfg: cfg, formerly: map[string]*Table{},
 		plan:    &Plan{byOrigin: map[Origin]*Table{}, byID: map[string]*Table{}},
@@ -50,9 +60,8 @@ func Build(cfg *config.Config, inputs []Input) (*Plan, error) {
 	for i, target := range cfg.Targets {
 		b.targets[target.Name] = i
 	}
-	matcher := NewMatcher(cfg)
 	for _, input := range inputs {
-		b.add(input, matcher)
+		b.add(input, matcher, entryOf(input))
 	}
 	for _, t := range b.plan.Tables {
 		for _, p := range t.Placements {
@@ -75,7 +84,7 @@ func Build(cfg *config.Config, inputs []Input) (*Plan, error) {
 	return b.plan, nil
 }
 
-func (b *builder) add(input Input, matcher *Matcher) {
+func (b *builder) add(input Input, matcher *Matcher, entry *config.Table) {
 	t := &Table{Input: input}
 	b.plan.Tables = append(b.plan.Tables, t)
 	b.plan.byID[t.ID] = t
@@ -91,7 +100,7 @@ func (b *builder) add(input Input, matcher *Matcher) {
 			b.plan.byOrigin[origin.Folded()] = t
 		}
 	}
-	if entry := matcher.EntryOf(input); entry != nil && !t.Duplicate {
+	if entry != nil && !t.Duplicate {
 		t.merge = entry.Merge
 		for _, spec := range entry.Placements() {
 			t.Placements = append(t.Placements, &Placement{Table: t, Def: t.Def, Spec: spec})

@@ -14,6 +14,26 @@ const (
 	PhaseCopying   = "copying"
 	PhaseIndexing  = "indexing"
 	PhaseStreaming = "streaming"
+
+	PhaseFencing    = "fencing"
+	PhaseAnnouncing = "announcing"
+	PhaseSwitched   = "switched"
+
+	PhaseFencingTargets = "fencing-targets"
+	PhaseReturning      = "returning"
+	PhaseReturned       = "returned"
+
+	PhaseFinishing = "finishing"
+	PhaseFinished  = "finished"
+)
+
+// Modes tell the application which side to use.
+const (
+	ModeOld       = "old"
+	ModeReadOld   = "dual-write-read-old"
+	ModeSwitching = "switching"
+	ModeReadNew   = "dual-write-read-new"
+	ModeNew       = "new"
 )
 
 // TableWaiting is the state of a table whose copy has not begun. Its later
