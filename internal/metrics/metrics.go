@@ -82,8 +82,9 @@ func collectSource(s series, source status.Source) {
 	if source.LagSeconds != nil {
 		s.gauge("lag_seconds", "How far the targets are behind the source; absent when unknown.", *source.LagSeconds)
 	}
-	if source.BinlogSecondsLeft != nil {
-		s.gauge("binlog_remaining_seconds", "Time until the source may purge binlog that the job needs; absent if it never does.", *source.BinlogSecondsLeft)
+	if kept := source.Retention; kept != nil {
+		s.gauge("binlog_retention_seconds", "How long the source keeps its binlog; absent if for good.", kept.Seconds)
+		s.gauge("binlog_remaining_seconds", "Time until the source may purge binlog that the job needs.", kept.SecondsLeft)
 	}
 }
 

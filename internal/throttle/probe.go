@@ -13,22 +13,23 @@ import (
 
 	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/mysqlconn"
+	"github.com/binsync/binsync/pkg/replica"
 )
 
 const probeTimeout = 5 * time.Second
 
 // probe watches one server, however many of the job's databases it holds.
 type probe struct {
-	endpoint mysqlconn.Endpoint
-	db       *sql.DB
-	replica  bool
+	endpoint  mysqlconn.Endpoint
+	db        *sql.DB
+	isReplica bool
 }
 
 func probesFor(cfg *config.Config) []*probe {
 	var probes []*probe
-	add := func(ep mysqlconn.Endpoint, replica bool) {
-		if !slices.ContainsFunc(probes, func(p *probe) bool { return p.endpoint.Address == ep.Address && p.replica == replica }) {
-			probes = append(probes, &probe{ep, ep.Open(), replica})
+	add := func(ep mysqlconn.Endpoint, isReplica bool) {
+		if !slices.ContainsFunc(probes, func(p *probe) bool { return p.endpoint.Address == ep.Address && p.isReplica == isReplica }) {
+			probes = append(probes, &probe{ep, ep.Open(), isReplica})
 		}
 	}
 	for _, server := range slices.Concat(cfg.Sources, cfg.Targets) {
@@ -54,10 +55,10 @@ func firstStrain(ctx context.Context, probes []*probe, limits config.Throttle) s
 
 // lagging counts a replica whose lag cannot be read as behind: that may be the copy's doing.
 func (p *probe) lagging(ctx context.Context, limits config.Throttle) string {
-	if !p.replica || limits.ReplicaLag == 0 {
+	if !p.isReplica || limits.ReplicaLag == 0 {
 		return ""
 	}
-	lag, err := ReplicaLag(ctx, p.db)
+	lag, err := replica.Lag(ctx, p.db)
 	switch {
 	case err != nil:
 		return fmt.Sprintf("replica %s, whose lag is unknown: %v", p.endpoint.Name, err)

@@ -2,8 +2,10 @@
 package throttle
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,7 +16,10 @@ import (
 	"github.com/binsync/binsync/pkg/config"
 )
 
-const probeInterval = time.Second
+const (
+	probeInterval   = time.Second
+	unknownRowBytes = 1024
+)
 
 // Throttle paces work by fixed limits and holds it back while a server is under strain. It asks
 // the servers only while there is work to pace. It is safe for concurrent use.
@@ -22,6 +27,9 @@ type Throttle struct {
 	rows, bytes *rate.Limiter
 	limits      atomic.Pointer[config.Throttle]
 	probes      []*probe
+
+	// owedRows and owedBytes are what interrupted calls left unpaid.
+	owedRows, owedBytes atomic.Int64
 
 	waiting atomic.Int32
 	reason  atomic.Pointer[string]
@@ -68,6 +76,7 @@ func (t *Throttle) Reason() string {
 // Wait charges for a piece of work and returns when the next may start. It fails only if ctx
 // ends a wait, so even the shortest round of the copy gets something done.
 func (t *Throttle) Wait(ctx context.Context, rows, bytes int) error {
+	rows, bytes = rows+int(t.owedRows.Swap(0)), bytes+int(t.owedBytes.Swap(0))
 	// Both limits are paid at once, so the slower one decides.
 	for rows > 0 || bytes > 0 {
 		rowDelay, byteDelay := reserve(t.rows, &rows), reserve(t.bytes, &bytes)
@@ -77,6 +86,8 @@ func (t *Throttle) Wait(ctx context.Context, rows, bytes int) error {
 			reason = fmt.Sprintf("the limit of %s a second", humanize.IBytes(uint64(max(limits.BytesPerSecond, 0))))
 		}
 		if err := t.sleep(ctx, max(rowDelay, byteDelay), reason); err != nil {
+			t.owedRows.Add(int64(rows))
+			t.owedBytes.Add(int64(bytes))
 			return err
 		}
 	}
@@ -89,6 +100,19 @@ func (t *Throttle) Wait(ctx context.Context, rows, bytes int) error {
 			return err
 		}
 	}
+}
+
+// Portion returns the rows of a given size that the limits allow in a second. Larger chunks would
+// make the load come in bursts.
+func (t *Throttle) Portion(rowBytes int) int {
+	limits, rows := t.Limits(), math.MaxInt
+	if limits.RowsPerSecond > 0 {
+		rows = limits.RowsPerSecond
+	}
+	if limits.BytesPerSecond > 0 {
+		rows = min(rows, int(limits.BytesPerSecond)/cmp.Or(rowBytes, unknownRowBytes))
+	}
+	return max(rows, 1)
 }
 
 // reserve pays a small part of a debt, so that a changed limit takes effect soon.

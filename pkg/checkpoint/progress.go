@@ -41,6 +41,8 @@ type Source struct {
 	Name     string          `json:"name"`
 	Database string          `json:"database"`
 	Position binlog.Position `json:"position"`
+	// AppliedThrough is the last moment at which Position is known to have covered the whole log.
+	AppliedThrough time.Time `json:"applied_through,omitzero"`
 }
 
 // Ledger mirrors the job's rows in each target's ledger table.

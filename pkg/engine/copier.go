@@ -151,8 +151,11 @@ func (c *copier) read(s *scan) (*chunk, error) {
 	if t.rowsInTime > 0 {
 		limit = min(limit, t.rowsInTime)
 	}
+	if c.Throttle != nil {
+		limit = min(limit, c.Throttle.Portion(t.rowBytes))
+	}
 	c.mu.Unlock()
-	err := c.Sources[origin.Source].Read(c.work, snapshot.Query{
+	err := c.chunkReader(origin.Source).Read(c.work, snapshot.Query{
 		Table: origin.Name, Def: t.Def, Joins: t.JoinsAt(origin), After: s.next, Through: s.cursor.Bound,
 		Limit: limit, MaxBytes: budget, CheckShape: true,
 	}, &c.page)

@@ -45,6 +45,8 @@ type Options struct {
 
 	// The rest is optional.
 	Throttle Throttle
+	// Replicas holds the replica to copy from, by source.
+	Replicas map[int]Replica
 	Migrator Migrator
 	// Covers reports whether the config would sync a table of that name, were it to appear.
 	Covers func(router.Origin) bool

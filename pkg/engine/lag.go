@@ -13,6 +13,8 @@ const (
 	// silentTicks without an answer from a source make its lag unknown.
 	silentTicks = 3
 	mostSamples = 1024
+	// idleCheckpoint is how often an idle job saves that it is still up to date.
+	idleCheckpoint = time.Minute
 )
 
 // lagMeter asks each source for its head on every tick. Lag is the age of the oldest head that is
@@ -96,17 +98,20 @@ func (m *lagMeter) newest(source int) (binlog.Position, bool) {
 	return samples[len(samples)-1].head, true
 }
 
-// applied records that the targets hold all that log has delivered.
-func (m *lagMeter) applied(source int, log Log) {
+// applied records that the targets hold all that log has delivered. It returns the time of the
+// newest head that this covers, or zero if it covers no further one.
+func (m *lagMeter) applied(source int, log Log) (through time.Time) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	g := &m.gauges[source]
 	n := 0
 	for n < len(g.unapplied) && log.Reached(g.unapplied[n].head) {
+		through = g.unapplied[n].at
 		n++
 	}
 	g.unapplied = slices.Delete(g.unapplied, 0, n)
 	g.caughtUp, g.commitTime = g.caughtUp || n > 0, log.CommitTime()
+	return through
 }
 
 // read returns a source's lag, or false if it is unknown.

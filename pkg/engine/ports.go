@@ -23,6 +23,13 @@ type Source interface {
 	Follow(ctx context.Context, o binlog.Options) (Log, error)
 }
 
+// Replica serves the copy's chunks instead of a source.
+type Replica interface {
+	refresh.Reader
+	// Await blocks until a read there sees all that the source had at head, or ctx ends.
+	Await(ctx context.Context, head binlog.Position) error
+}
+
 // Log is a source's committed transactions, in order. binlog.Stream documents each method.
 type Log interface {
 	Next(binlog.Handler) (bool, error)
@@ -58,4 +65,6 @@ type Store interface {
 type Throttle interface {
 	// Wait accounts for work just done and blocks until more is allowed, or ctx ends.
 	Wait(ctx context.Context, rows, bytes int) error
+	// Portion returns the most rows of that size, 0 if unknown, that one piece of work should have.
+	Portion(rowBytes int) int
 }

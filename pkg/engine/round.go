@@ -24,6 +24,9 @@ func (e *Engine) round() error {
 	if err := e.awaitVisible(); err != nil {
 		return err
 	}
+	if ready, err := e.awaitReplicas(); !ready {
+		return err
+	}
 	open, end := context.WithCancel(e.stop)
 	defer end()
 	if e.roundTime() > 0 {

@@ -60,7 +60,7 @@ func (e *Engine) Describe(r *status.Report) {
 func Describe(p *checkpoint.Progress, counters *Counters, r *status.Report) {
 	r.Sources, r.Tables = make([]status.Source, len(p.Sources)), make([]status.Table, 0, len(p.Tables))
 	for i, source := range p.Sources {
-		r.Sources[i] = status.Source{Name: source.Name, Position: source.Position.String()}
+		r.Sources[i] = status.Source{Name: source.Name, Position: source.Position.String(), AppliedThrough: source.AppliedThrough}
 	}
 	r.Phase = status.PhaseStreaming
 	for _, t := range p.Tables {

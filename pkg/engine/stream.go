@@ -120,7 +120,12 @@ func (e *Engine) flush() error {
 	err := e.drain()
 	e.published.pending.Store(int64(e.refresher.Len()))
 	for _, f := range e.feeds {
-		e.lag.applied(f.index, f.log)
+		if through := e.lag.applied(f.index, f.log); !through.IsZero() {
+			e.mu.Lock()
+			e.Progress.Sources[f.index].AppliedThrough = through
+			e.unsaved = e.unsaved || time.Since(e.savedAt) > idleCheckpoint
+			e.mu.Unlock()
+		}
 	}
 	return err
 }

@@ -38,11 +38,13 @@ type control struct {
 
 // Job is safe for concurrent use.
 type Job struct {
-	cfg      *config.Config
-	log      *slog.Logger
-	throttle *throttle.Throttle
-	forward  *leg
-	detour   cutover.Detour
+	cfg       *config.Config
+	log       *slog.Logger
+	throttle  *throttle.Throttle
+	replicas  replicas
+	retention retention
+	forward   *leg
+	detour    cutover.Detour
 
 	// helm is held by a command that depends on the phase. It is taken before turn.
 	helm chan struct{}
@@ -77,7 +79,7 @@ func Open(cfg *config.Config, log *slog.Logger) (*Job, error) {
 
 func open(cfg *config.Config, log *slog.Logger, openStore func(string) (*checkpoint.Store, error)) (*Job, error) {
 	j := &Job{
-		cfg: cfg, log: log, throttle: throttle.New(cfg),
+		cfg: cfg, log: log, throttle: throttle.New(cfg), replicas: openReplicas(cfg),
 		forward: forwardLeg(cfg), helm: make(chan struct{}, 1), changed: make(chan struct{}), journals: map[string]*verify.Journal{},
 	}
 	j.leg = j.forward
@@ -115,6 +117,7 @@ func explainLock(err error) error {
 // Close releases the state. Run must have returned.
 func (j *Job) Close() {
 	j.throttle.Close()
+	j.replicas.close()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.store != nil {

@@ -26,6 +26,7 @@ func (j *Job) Run(ctx context.Context, once bool) error {
 	j.update(func() { j.running = true })
 	defer j.update(func() { j.running = false })
 	defer background(ctx, j.keepSettled)()
+	defer background(ctx, j.watchRetention)()
 	if !once {
 		defer j.reconcile(ctx)()
 		j.supervise(ctx)

@@ -90,6 +90,9 @@ func (j *Job) stream(ctx context.Context, l *leg) error {
 		return err
 	}
 	defer closeReaders()
+	if l == j.forward {
+		options.Replicas = j.replicas.forEngine()
+	}
 	writer, err := j.openApplier(ctx, l)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/binsync/binsync/internal/pausepoint"
 	"github.com/binsync/binsync/pkg/binlog"
@@ -210,7 +211,7 @@ func (j *Job) record(ctx context.Context, old *checkpoint.Progress, plan *router
 		}
 		if len(next.Sources) == 0 {
 			for i, source := range j.cfg.Sources {
-				next.Sources = append(next.Sources, checkpoint.Source{Name: source.Name, Database: source.Endpoint.Database, Position: positions[i]})
+				next.Sources = append(next.Sources, checkpoint.Source{Name: source.Name, Database: source.Endpoint.Database, Position: positions[i], AppliedThrough: time.Now()})
 			}
 			positions = nil
 		}

@@ -67,7 +67,8 @@ func (j *Job) Status() status.Report {
 	if journal, err := j.journal(l.flow); err == nil {
 		r.Verify = journal.Status()
 	}
-	held := j.throttle.Reason()
+	j.retention.describe(&r)
+	held := cmp.Or(j.throttle.Reason(), j.replicas.waitingFor())
 	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, s, held, e != nil)
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
+	"fmt"
 	"net"
 	"strings"
 
@@ -59,7 +60,7 @@ func (e Endpoint) ResolveTLS(ctx context.Context) (*tls.Config, error) {
 	return used, nil
 }
 
-func (e Endpoint) dialRaw(ctx context.Context) (*Raw, *tls.Config, error) {
+func (e Endpoint) dialRaw(ctx context.Context) (_ *Raw, _ *tls.Config, err error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	socket, err := Dial(ctx, e.Network, e.Address)
@@ -67,6 +68,13 @@ func (e Endpoint) dialRaw(ctx context.Context) (*Raw, *tls.Config, error) {
 		return nil, nil, err
 	}
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	defer func() {
+		// The client panics if a server that is asked for its public key has none.
+		if problem := recover(); problem != nil {
+			_ = socket.Close()
+			err = fmt.Errorf("the server's answer to the login could not be read (%v); it may need TLS", problem)
+		}
+	}()
 	dialed := func(context.Context, string, string) (net.Conn, error) { return socket, nil }
 	conn, err := client.ConnectWithDialer(ctx, e.Network, e.Address, e.User, string(e.Password), "", dialed,
 		func(c *client.Conn) error {

@@ -61,14 +61,8 @@ func (c *checker) checkTargetServer(ctx context.Context, l *login, f *findings) 
 	values, err := mysqlconn.Variables(ctx, l.db, settings...)
 	f.refuse(l.endpoint.Explain(err))
 	if i := slices.IndexFunc(settings, func(name string) bool { return values[name] == "ON" }); i >= 0 {
-		problem := fault.Halt(fmt.Sprintf("target %s is read-only (%s is ON)", l.endpoint, settings[i]),
-			"point its url at the primary, or turn "+settings[i]+" off")
-		// A running job waits out a target's failover.
-		if c.options.Started {
-			f.warn(problem.Error())
-		} else {
-			f.refuse(problem)
-		}
+		c.refuseAtFirst(f, fault.Halt(fmt.Sprintf("target %s is read-only (%s is ON)", l.endpoint, settings[i]),
+			"point its url at the primary, or turn "+settings[i]+" off"))
 	}
 }
 

@@ -93,9 +93,17 @@ type Source struct {
 	// LagSeconds is nil when unknown, so that a dead link never reads as zero.
 	LagSeconds *float64 `json:"lag_seconds"`
 	Connected  bool     `json:"connected"`
-	// BinlogSecondsLeft is the time until the source may purge binlog that the job still needs.
-	// It is nil if the source keeps its binlog for good, or if that is unknown.
-	BinlogSecondsLeft *float64 `json:"binlog_seconds_left,omitempty"`
+	// AppliedThrough is the last moment at which the targets are known to have held all of the source.
+	AppliedThrough time.Time `json:"applied_through,omitzero"`
+	// Retention is nil if the source keeps its binlog for good, or if that is unknown.
+	Retention *Retention `json:"binlog_retention,omitempty"`
+}
+
+// Retention is how long a source keeps its binlog.
+type Retention struct {
+	Seconds float64 `json:"seconds"`
+	// SecondsLeft is the time until it may purge binlog that the job still needs.
+	SecondsLeft float64 `json:"seconds_left"`
 }
 
 // Target counts what was written to one target database.
