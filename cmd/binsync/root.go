@@ -20,6 +20,7 @@ var version string
 // commands lists the subcommands in the order of the help text.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.initCommand(),
 		a.checkCommand(),
 		a.runCommand(),
 		a.statusCommand(),
