@@ -73,7 +73,7 @@ func Run(ctx context.Context, cfg *config.Config, o Options) (status.Report, err
 	m := &monitor{Options: o, status: j.Status}
 	started := []any{"job", cfg.Name, "version", o.Version, "phase", j.Status().Phase}
 	if address != nil {
-		defer serve(address, web.Handler(web.Options{Status: j.Status, Mode: j.Mode, Meter: &m.meter, Version: o.Version}))()
+		defer serve(address, web.Handler(web.Options{Config: cfg, Status: j.Status, Mode: j.Mode, Meter: &m.meter, Version: o.Version}))()
 		started = append(started, "status_page", "http://"+address.Addr().String()+"/")
 	}
 	o.Log.Info("started", started...)

@@ -9,11 +9,13 @@ import (
 
 	"github.com/binsync/binsync/internal/metrics"
 	"github.com/binsync/binsync/internal/progress"
+	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/status"
 )
 
 // Options is what the handlers read.
 type Options struct {
+	Config *config.Config
 	Status func() status.Report
 	// Mode returns the mode as soon as it is another than known, or when ctx ends.
 	Mode    func(ctx context.Context, known string) string
@@ -29,7 +31,9 @@ func Handler(o Options) http.Handler {
 	mux.HandleFunc("GET /readyz", o.ready)
 	mux.HandleFunc("GET /v1/status", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, o.Status()) })
 	mux.HandleFunc("GET /v1/history", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, o.Meter.History()) })
+	mux.Handle("GET /v1/shards", &shards{cfg: o.Config})
 	mux.HandleFunc("GET /v1/mode", o.mode)
+	servePage(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
