@@ -6,13 +6,19 @@ COMPOSE ?= docker compose
 # Tests build and run programs, which the test cache cannot see.
 GOTEST = go test -count=1 $(TESTFLAGS)
 
-.PHONY: bench build demo lint test test-matrix test-shared test-full chaos e2e-docker
+.PHONY: bench build demo package lint lint-deploy test test-matrix test-shared test-full chaos e2e-docker
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/binsync ./cmd/binsync
 
 demo: build
 	bin/binsync demo
+
+package:
+	goreleaser release --snapshot --clean
+
+lint-deploy:
+	deploy/lint.sh
 
 lint:
 	golangci-lint run
