@@ -14,7 +14,7 @@ import (
 // Names end up in file names, lock names and metric labels.
 var validName = regexp.MustCompile(`^\w[\w.-]{0,39}$`)
 
-const nameRemedy = "give it a name of at most 40 letters, digits, dots, dashes and underscores"
+const nameRemedy = "give it a name of at most 40 ASCII letters, digits, dots, dashes and underscores"
 
 func (c *Config) validate() error {
 	var problems []error
