@@ -102,6 +102,9 @@ func TestCopyFromAReplica(t *testing.T) {
 			j.Wait()
 			j.Targets[0].Expect("SELECT note FROM orders ORDER BY id", "newer", "replica")
 
+			// The replica equals the target and the source does not, so only a scan of the replica passes.
+			j.Must("verify")
+
 			standby.Control("STOP REPLICA")
 			j.Must("throttle", "--replica-lag=10s")
 			j.Run("check").Expect(0, "warning: ", "its replication is stopped")

@@ -82,6 +82,9 @@ func (j *Job) newVerifier(cfg *config.Config, journal *verify.Journal, options *
 	for _, source := range options.Sources {
 		v.Sources = append(v.Sources, source)
 	}
+	if cfg == j.cfg { // the replicas are those of the job's own sources
+		v.ScanSources = j.replicas.scanners(options.Sources)
+	}
 	for _, target := range cfg.Targets {
 		v.TargetNames = append(v.TargetNames, target.Name)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/binsync/binsync/pkg/snapshot"
 )
 
-const pollInterval = 100 * time.Millisecond
+const pollInterval = 25 * time.Millisecond
 
 // Reader reads rows from a replica. It connects on first use.
 type Reader struct {
