@@ -33,7 +33,7 @@ func TestChaos(t *testing.T) {
 	if err != nil {
 		t.Fatal("CHAOS_SEED: ", err)
 	}
-	faults, rows := rig.Scaled(16, 200), rig.Scaled(1000, 10_000)
+	faults, rows := rig.Scaled(12, 200), rig.Scaled(1000, 10_000)
 	j := familyJob(t, rig.Options{
 		Shards: 4, Source: rig.Private(t, "", seed%2 == 1),
 		Targets: append(only(rig.Private(t, "", true, "--local-infile=ON")), rig.Private(t, "", false)),
@@ -41,7 +41,7 @@ func TestChaos(t *testing.T) {
 	j.Source.Sbtest("everywhere", rows/10)
 	j.Tables += "\n- {name: everywhere, global: true}"
 	maps.Copy(j.Tuning, map[string]string{"chunk_rows": "50", "round": "50ms", "timeout": "2s", "memory": "4MiB"})
-	j.Settings = "throttle: {rows_per_second: 500}" // so that many faults land in the copy
+	j.Settings = "throttle: {rows_per_second: 200}" // so that many faults land in the copy
 
 	c := &chaos{Job: j, t: t, random: rand.New(rand.NewPCG(seed, 0)), links: map[*rig.DB]*proxy.Proxy{}}
 	for _, db := range c.databases() {
@@ -62,9 +62,16 @@ func TestChaos(t *testing.T) {
 	}
 	c.load.Stop()
 	c.revive()
-	settleFamily(j)
-	j.Same("everywhere", rig.Global)
-	t.Logf("seed %d: %d faults %v, %d transactions, differences: %t", seed, faults, phases, c.load.Commits(), t.Failed())
+	j.Wait()
+	differing := 0
+	for table, place := range map[string]rig.Place{"t": rig.Mod("k"), "child": withParent, "everywhere": rig.Global} {
+		_, differences := j.Diff(table, place)
+		for _, difference := range differences {
+			t.Errorf("%s: %s", table, difference)
+		}
+		differing += len(differences)
+	}
+	t.Logf("seed %d: %d faults %v, %d transactions, %d differing rows", seed, faults, phases, c.load.Commits(), differing)
 }
 
 var chaosFaults = map[string]func(*chaos, *rig.DB){

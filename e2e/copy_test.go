@@ -110,10 +110,13 @@ func TestCommitsThatAreLoggedButNotYetVisible(t *testing.T) {
 
 				finish := j.Source.CommitInvisibly("INSERT INTO t VALUES (500, 1, 'at the start', '', NULL)")
 				read := j.Hold("chunk-read")
+				position := j.Hold("start-position")
 				j.Launch()
-				rig.Eventually(t, "the copy to begin, or to wait for the commit", func() bool {
-					return read.IsReached() || len(j.Source.Connections("info LIKE 'FLUSH%'")) > 0
+				rig.Eventually(t, "the start to have a position, or to wait for one", func() bool {
+					return position.IsReached() || len(j.Source.Connections("info LIKE 'FLUSH%'")) > 0
 				})
+				position.Release()
+				time.Sleep(moment)
 				finish()
 
 				read.Reached()

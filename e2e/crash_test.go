@@ -26,9 +26,12 @@ func familyJob(t *testing.T, options rig.Options, rows int) *rig.Job {
 	return j
 }
 
+// withParent is the place of familyJob's children. One without a parent stays on the first target.
+const withParent = "COALESCE((SELECT t.k % {n} FROM t WHERE t.id = child.k), 0)"
+
 func settleFamily(j *rig.Job) {
 	settle(j)
-	j.Same("child", "COALESCE((SELECT t.k % {n} FROM t WHERE t.id = child.k), 0)")
+	j.Same("child", withParent)
 }
 
 func TestKillAtEveryPausePoint(t *testing.T) {

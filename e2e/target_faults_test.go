@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -84,5 +85,33 @@ func TestTargetThatLostCommitsHalts(t *testing.T) {
 			}
 			settle(j)
 		})
+	}
+}
+
+func TestRowsUpToTheTargetsPacketLimitPass(t *testing.T) {
+	t.Parallel()
+	const limit = 2 << 20
+	server := rig.Private(t, "", true, fmt.Sprint("--max-allowed-packet=", limit))
+	for _, infile := range []string{"OFF", "ON"} {
+		j := rig.New(t, rig.Options{Targets: only(server)})
+		target := j.Targets[0]
+		target.Admin(fmt.Sprintf("SET GLOBAL local_infile = %s, GLOBAL max_allowed_packet = %d", infile, limit))
+		j.Tables = byID
+		// Each of these bytes doubles when it is escaped.
+		const insert = "INSERT INTO t VALUES (?, REPEAT(x'5C002709', ? DIV 4))"
+		j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY, b LONGBLOB); INSERT INTO t SELECT n, REPEAT('x', 100000) FROM " + rig.Sequence(60))
+		j.Source.Exec(insert, 100, limit-1024)
+		j.Start()
+		j.Wait()
+		j.Source.Exec(insert, 101, limit-1024)
+		j.Wait()
+		j.Same("t", rig.Mod("id"))
+
+		j.Source.Exec(insert, 4711, limit+1024)
+		j.Halts("4711", "max_allowed_packet")
+		target.Admin(fmt.Sprint("SET GLOBAL max_allowed_packet = ", 2*limit))
+		j.Must("resume")
+		j.Wait()
+		j.Same("t", rig.Mod("id"))
 	}
 }

@@ -45,7 +45,7 @@ func (d *demo) binsync(ctx context.Context, args ...string) error {
 func (d *demo) startDaemon(ctx context.Context) (err error) {
 	fmt.Fprintln(d.screen, "$ binsync run &")
 	d.daemon = &daemon{}
-	cmd := d.command(ctx, "run")
+	cmd := d.command(context.WithoutCancel(ctx), "run") // the reaper ends it
 	cmd.Stderr = &d.daemon.log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	d.daemon.Child, err = d.reaper.Start(cmd)

@@ -184,7 +184,7 @@ func (n *entry) readAgain(why string) { n.reread, n.whyCopy = true, why }
 func (e *edit) written(n *entry) error {
 	n.readAgain("a write to it was logged as a statement")
 	return e.refuse("table "+n.ID+" was changed by a session that logs statements and not rows",
-		"make every session use binlog_format=ROW, then run `binsync resume --skip-ddl`, which copies the table again")
+		"make every session use binlog_format=ROW, then run `binsync recopy "+n.ID+"`")
 }
 
 func (e *edit) truncated(n *entry) error {
