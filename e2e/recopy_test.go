@@ -25,7 +25,7 @@ func TestRecopyIsTheWayOutOfAHalt(t *testing.T) {
 			j.Targets[0].Exec("UPDATE t2 SET pad = 'left alone' WHERE id > 400")
 			marked := j.Targets[0].Rows("SELECT id FROM t2 WHERE id > 400 ORDER BY id")
 
-			j.Source.Exec(unloggedRows + "; SET binlog_format = ROW; UPDATE t2 SET c = 'behind the halt'")
+			j.Source.Exec(unloggedRows + "; SET binlog_format = ROW; UPDATE t2 SET c = 'behind the halt' WHERE id <= 400")
 			j.Halts("recopy t")
 			j.Run("resume")
 			j.Halts("recopy t")
@@ -41,7 +41,8 @@ func TestRecopyIsTheWayOutOfAHalt(t *testing.T) {
 			j.Wait()
 			load.Stop()
 			settleFamily(j)
-			j.Targets[0].Expect("SELECT id FROM t2 WHERE pad = 'left alone' AND c = 'behind the halt' ORDER BY id", marked...)
+			j.Targets[0].Expect("SELECT id FROM t2 WHERE pad = 'left alone' ORDER BY id", marked...)
+			j.Targets[1].Expect("SELECT id FROM t2 WHERE id <= 400 AND c <> 'behind the halt'")
 
 			j.Must("recopy")
 			settleFamily(j)
