@@ -36,7 +36,7 @@ func (l *lab) prepareFloor(d dataset, databases []string, load bool) *floor {
 			if load {
 				for _, file := range l.dump(query, name) {
 					f.files = append(f.files, file)
-					job = append(job, fmt.Sprintf("LOAD DATA LOCAL INFILE '%s' INTO TABLE %s CHARACTER SET utf8mb4", file, name))
+					job = append(job, fmt.Sprintf("LOAD DATA LOCAL INFILE '%s' INTO TABLE %s CHARACTER SET %s", file, name, t.fileCharset()))
 				}
 			} else {
 				job = append(job, l.sbtestStatements(query, "INSERT INTO "+name+" VALUES ", "")...)
@@ -48,6 +48,14 @@ func (l *lab) prepareFloor(d dataset, databases []string, load bool) *floor {
 		}
 	}
 	return f
+}
+
+// fileCharset is the cheapest for the server, except that it will not parse JSON from bytes.
+func (t table) fileCharset() string {
+	if strings.Contains(t.columns, "JSON") {
+		return "utf8mb4"
+	}
+	return "binary"
 }
 
 func (l *lab) dump(query, name string) (files []string) {
