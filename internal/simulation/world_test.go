@@ -166,7 +166,7 @@ func (w *world) Save(p *checkpoint.Progress) error {
 func (w *world) run() error {
 	start := &checkpoint.Progress{}
 	for _, s := range w.sources {
-		s.visible = len(s.log) - w.random.IntN(3)%(len(s.log)+1)
+		s.visible = max(s.visible, len(s.log)-w.random.IntN(3))
 		start.Sources = append(start.Sources, checkpoint.Source{Position: position(s.visible)})
 	}
 	for _, t := range w.plan.Tables {
