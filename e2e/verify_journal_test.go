@@ -97,7 +97,7 @@ func skewWrites(target *rig.DB) {
 
 func TestVerifyRechecksWhatChanged(t *testing.T) {
 	t.Parallel()
-	j := smallJob(t, 10)
+	j := smallJob(t, 1000)
 	j.Source.Exec("INSERT INTO t VALUES (1000000, 0, '', ''), (1000001, 0, '', '')")
 	j.Settings = "verify: {interval: 100ms, rows_per_second: 0}"
 	daemon := j.Start()
@@ -112,17 +112,19 @@ func TestVerifyRechecksWhatChanged(t *testing.T) {
 	j.Source.Exec("UPDATE t SET a = 'fine' WHERE id = 2")
 	awaitVerifyStatus(t, j, "the row to pass", func(s verifyStatus) bool { return s.Passed && s.ChangedKeys == 0 })
 	daemon.Terminate()
+	j.Targets[0].Exec("DROP TRIGGER skew")
 
 	// A restart loses the changed keys, and keeps their ranges.
 	j.Settings = "verify: {interval: 0s}"
 	daemon = j.Start()
-	j.Source.Exec("UPDATE t SET a = 'skew' WHERE id = 1000000")
+	j.Source.Exec("UPDATE t SET a = 'new' WHERE id = 1000000")
 	j.Wait()
 	daemon.Kill()
+	j.Targets[0].Exec("UPDATE t SET a = 'wrong' WHERE id = 1000000")
 	if s := verifyStatusOf(j); !s.Passed || s.ChangedRanges != 1 {
 		t.Fatalf("after the crash: %+v", s)
 	}
-	j.Settings = "verify: {interval: 100ms}"
+	j.Settings = "verify: {interval: 100ms, rows_per_second: 5}" // too slow for the scan of the whole table to get there
 	j.Start()
 	awaitVerifyStatus(t, j, "the range's recheck", func(s verifyStatus) bool { return s.Differences == 1 && s.ChangedRanges == 0 })
 }

@@ -188,7 +188,7 @@ func TestVerifyFollowsEveryRule(t *testing.T) {
 		  rename: adults
 		  targets: [dn0]
 		  filter: age >= 18
-		  columns: [{name: name, rename: called}, {name: secret, drop: true}, {name: half, expression: age / 4, type: "decimal(6,2)"}]
+		  columns: [{name: name, rename: called}, {name: secret, drop: true}, {name: half, expression: age * 0.25, type: "decimal(6,2)"}]
 		- {name: parts, merge: ["part_*"], shard: {column: id, function: mod}}`
 	j.Start()
 	if report := verifyFinds(t, j, ""); report.Rows != 2+3+2+3+57 {
