@@ -139,3 +139,23 @@ func TestVerifyRepairsInTheBackground(t *testing.T) {
 	awaitVerifyStatus(t, j, "the repair", func(s verifyStatus) bool { return s.RowsRepaired == 1 && s.Passed })
 	j.Same("t", rig.Mod("k"))
 }
+
+func TestVerifyKeepsUpWithMoreChangesThanItCanHold(t *testing.T) {
+	t.Parallel()
+	j := smallJob(t, 3000)
+	j.Tuning["memory"] = "1MiB" // for 1,200 keys
+	allowCutover(j)
+	j.Start()
+	verifyFinds(t, j, "")
+	j.Source.Exec("UPDATE t SET a = 'few' WHERE id <= 900")
+	j.Wait()
+	awaitVerifyStatus(t, j, "the early recheck", func(s verifyStatus) bool { return s.RowsCompared >= 3600 && s.ChangedKeys < 600 })
+
+	j.Source.Exec("UPDATE t SET a = 'all'")
+	j.Wait()
+	if s := verifyStatusOf(j); !s.Passed || s.ChangedRanges != 1 {
+		t.Fatalf("after the overflow: %+v", s)
+	}
+	j.Targets[0].Exec("UPDATE t SET a = 'wrong' WHERE id = 2")
+	j.Run("cutover", "--yes").Expect(4, "1 difference")
+}

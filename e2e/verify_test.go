@@ -39,14 +39,14 @@ func runVerify(t *testing.T, j *rig.Job, code int, args ...string) (report verif
 		if err := json.Unmarshal([]byte(line), &d); err != nil {
 			t.Fatalf("%v in %s", err, line)
 		}
-		short := fmt.Sprintf("%s %s %s %s", d.Table, d.Key, d.Kind, d.Target)
+		short := []string{d.Table, d.Key, d.Kind, d.Target}
 		if d.BelongsOn != nil {
-			short += " for " + d.BelongsOn.Target
+			short = append(short, "for", d.BelongsOn.Target)
 		}
 		for _, c := range d.Columns {
-			short += " " + c.Column
+			short = append(short, c.Column)
 		}
-		found = append(found, short)
+		found = append(found, strings.Join(short, " "))
 	}
 	slices.Sort(found)
 	return report, found
@@ -237,5 +237,42 @@ func TestVerifyWithoutAStream(t *testing.T) {
 	j.Run("verify", "--repair").Expect(3, "binsync resume")
 	j.Must("resume")
 	verifyFinds(t, j, "--repair", "t id=4 different dn0 a")
+	j.Same("t", rig.Mod("k"))
+}
+
+// Neither a range of large rows, nor a trial of them, nor the rows past the source's last fit the memory.
+func TestVerifyBeyondItsMemory(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY, k INT NOT NULL, body LONGBLOB); INSERT INTO t SELECT n, n, REPEAT('x', n * n * 200) FROM " + rig.Sequence(30))
+	j.Tables, j.Tuning["memory"] = shardedByK, "1MiB"
+	j.Start()
+	verifyFinds(t, j, "")
+	j.Targets[0].Exec("UPDATE t SET body = CONCAT(body, 'y'); INSERT INTO t SELECT 100 + n, 0, REPEAT('z', 100) FROM " + rig.Sequence(2500))
+	var want []string
+	for id := 2; id <= 30; id += 2 {
+		want = append(want, fmt.Sprintf("t id=%d different dn0 body", id))
+	}
+	for id := 101; id <= 2600; id++ {
+		want = append(want, fmt.Sprintf("t id=%d extra dn0", id))
+	}
+	verifyFinds(t, j, "", want...)
+	verifyFinds(t, j, "--repair", want...)
+	j.Same("t", rig.Mod("k"))
+	if s := verifyStatusOf(j); !s.Passed {
+		t.Errorf("after the repair: %+v", s)
+	}
+}
+
+func TestVerifyTellsKeysApartByTheirBytes(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Source.Exec(`CREATE TABLE t (name VARCHAR(9) COLLATE utf8mb4_general_ci PRIMARY KEY, k INT NOT NULL);
+		INSERT INTO t VALUES ('', 0), ('a', 0), ('B', 1), ('c', 0), ('É', 0), ('_', 1), ('z', 0)`)
+	j.Tables, j.Tuning["chunk_rows"] = shardedByK, "2"
+	j.Start()
+	verifyFinds(t, j, "")
+	j.Targets[0].Exec("UPDATE t SET name = 'A' WHERE name = 'a'; UPDATE t SET name = 'z ' WHERE name = 'z'")
+	verifyFinds(t, j, "--repair", `t name="a" missing dn0`, `t name="A" extra dn0`, `t name="z" missing dn0`, `t name="z " extra dn0`)
 	j.Same("t", rig.Mod("k"))
 }

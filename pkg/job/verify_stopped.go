@@ -50,12 +50,15 @@ func (j *Job) verifyStopped(ctx context.Context, request verify.Request) (*verif
 }
 
 func copied(progress *checkpoint.Progress) error {
+	const remedy = "let `binsync run` finish it (after `binsync resume`, if the job is paused or halted), then verify again"
+	if progress.Change != nil {
+		return fault.Halt("a schema change has yet to reach every target", remedy)
+	}
 	unfinished := slices.IndexFunc(progress.Tables, func(t *checkpoint.Table) bool {
 		return t.Rule != "" && (len(t.Copies) > 0 || t.Sweep != nil || t.Stale != checkpoint.Fresh)
 	})
 	if unfinished < 0 {
 		return nil
 	}
-	return fault.Halt("the copy of table "+progress.Tables[unfinished].ID+" is not finished, and nothing is copying it",
-		"let `binsync run` finish it (after `binsync resume`, if the job is paused or halted), then verify again")
+	return fault.Halt("the copy of table "+progress.Tables[unfinished].ID+" is not finished, and nothing is copying it", remedy)
 }

@@ -29,6 +29,13 @@ func spansHold(spans []span, k schema.Key) bool {
 	})
 }
 
+func drawKey(t *rapid.T, unsigned bool) schema.Key {
+	if unsigned {
+		return key(strconv.FormatUint(rapid.Uint64().Draw(t, "key"), 10))
+	}
+	return key(strconv.FormatInt(rapid.Int64().Draw(t, "key"), 10))
+}
+
 // Whatever overflows and overlapping checks come between, a change is listed or in a span until a
 // check that began after it has ended.
 func TestNoChangeIsForgottenBeforeItsCheck(t *testing.T) {
@@ -46,14 +53,11 @@ func TestNoChangeIsForgottenBeforeItsCheck(t *testing.T) {
 		owed := map[string]stamp{}
 		t.Repeat(map[string]func(*rapid.T){
 			"change": func(t *rapid.T) {
-				k := key(strconv.FormatInt(rapid.Int64().Draw(t, "key"), 10))
-				if unsigned {
-					k = key(strconv.FormatUint(rapid.Uint64().Draw(t, "key"), 10))
-				}
+				k := drawKey(t, unsigned)
 				log.add(c, k)
 				owed[string(k)] = log.now
 			},
-			"coarsen": func(t *rapid.T) {
+			"coarsen": func(*rapid.T) {
 				if c.shift < 54 {
 					c.coarsen()
 				}

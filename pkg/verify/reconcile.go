@@ -9,9 +9,12 @@ import (
 	"github.com/binsync/binsync/pkg/config"
 )
 
+// crowdedRest keeps a journal that stays crowded from being looked at after every window.
+const crowdedRest = 50 * time.Millisecond
+
 // Chore is work that a daemon does by itself, again and again.
 type Chore struct {
-	// Every is the rest before each run. With none, Run waits for its own cause.
+	// Every is the rest before each run.
 	Every time.Duration
 	Run   func(context.Context, *Verifier) error
 }
@@ -24,7 +27,7 @@ func Chores(settings config.Verify) []Chore {
 		c.found = c.logFindings()
 		return c
 	}
-	chores := []Chore{{Run: func(ctx context.Context, v *Verifier) error {
+	chores := []Chore{{crowdedRest, func(ctx context.Context, v *Verifier) error {
 		if _, err := receive(ctx, v.Journal.crowded); err != nil || !v.Journal.guarded() {
 			return err
 		}

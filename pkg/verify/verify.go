@@ -26,7 +26,8 @@ const busyPoll = 20 * time.Millisecond
 type Verifier struct {
 	Plan             *router.Plan
 	Sources, Targets []refresh.Reader
-	// ScanSources, if set, replace Sources for reading ranges. They may be replicas that lag.
+	// ScanSources, if set, replace Sources for reading ranges. Each read must see all that the source had
+	// committed before it.
 	ScanSources []refresh.Reader
 	TargetNames []string
 	// Inspect returns, by node ID, how to read each node as it is defined now.
