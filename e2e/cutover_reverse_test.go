@@ -80,8 +80,8 @@ func TestACascadeFromAnUnfencedParentReachesTheTargetsAfterARollback(t *testing.
 func TestTriggersFireOnceAndComeBackAsTheyWere(t *testing.T) {
 	t.Parallel()
 	j := fourRowJob(t, rig.Options{})
+	j.Source.Exec(`CREATE TRIGGER second BEFORE INSERT ON t FOR EACH ROW SET NEW.n = NEW.n * 2`)
 	j.Source.Exec(`SET sql_mode = 'PIPES_AS_CONCAT';
-		CREATE TRIGGER second BEFORE INSERT ON t FOR EACH ROW SET NEW.n = NEW.n * 2;
 		CREATE TRIGGER zfirst BEFORE INSERT ON t FOR EACH ROW PRECEDES second BEGIN SET NEW.n = NEW.n + CHAR_LENGTH('é''\\' || 'x'); END`)
 	const triggers = `SELECT trigger_name, event_object_table, action_order, action_statement, sql_mode, definer, collation_connection
 		FROM information_schema.triggers WHERE trigger_schema = DATABASE() ORDER BY 1`

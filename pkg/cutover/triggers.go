@@ -38,7 +38,7 @@ func (t Trigger) statements() []string {
 func TriggerScript(triggers []Trigger) string {
 	script := "DELIMITER ;;\n"
 	for _, t := range triggers {
-		script += "\n-- On " + t.Server + "\nSET NAMES utf8mb4;;\n" + strings.Join(t.statements(), ";;\n") + ";;\n"
+		script += "\n-- On " + t.Server + "\nSET NAMES utf8mb4;;\n" + strings.Join(t.statements(), ";;\n") + "\n;;\n"
 	}
 	return script
 }
