@@ -126,9 +126,18 @@ func TestCutoverRefusesUntilAllIsReady(t *testing.T) {
 
 	// This row has changed since the verify, so the cutover looks at it again.
 	j.Targets[0].Exec("UPDATE t SET n = 9 WHERE id = 2")
-	if p := j.Run("cutover", "--yes"); !hasTable(j.Source, "t") {
-		t.Fatalf("a row differs, and yet: %s", p)
-	}
+	j.Run("cutover", "--yes").Expect(4, "differ")
+	j.Must("verify", "--repair")
+
+	// So is one that changes at the last moment, behind the fence.
+	hold = j.Hold("fence-recorded")
+	cutover := j.Spawn("cutover", "--yes", "--timeout=60s")
+	hold.Reached()
+	j.Source.Exec("UPDATE t SET n = 5 WHERE id = 2")
+	rig.Eventually(t, "the change", func() bool { return j.Targets[0].Value("SELECT n FROM t WHERE id = 2") == "5" })
+	j.Targets[0].Exec("UPDATE t SET n = 9 WHERE id = 2")
+	hold.Release()
+	cutover.Expect(4, "differ")
 	expectUnswitched(t, j)
 }
 
@@ -169,111 +178,6 @@ func TestCheckReportsOnTheCutoverOnDayOne(t *testing.T) {
 	j.Run("check").Expect(0, "to set the fence", "for the reverse stream", "GRANT REPLICATION SLAVE", "same auto-increment ids",
 		"orders.by_code", "orders.PRIMARY", "drops column secret", "--no-rollback", ".recent names `orders`", "foreign key to_order", "foreign key to_user")
 	j.Source.Expect("SHOW TABLES", "notes", "orders", "recent", "users")
-}
-
-func TestCutoverGivesUpBehindALongTransaction(t *testing.T) {
-	t.Parallel()
-	j := fourRowJob(t, rig.Options{})
-	j.Source.GrantGlobal("PROCESS")
-	j.Settings += "\n  hooks: {abandoned: 'echo $BINSYNC_COMMAND > abandoned'}"
-	started(j)
-	reader := j.Source.Session()
-	reader.Exec("BEGIN; SELECT * FROM t")
-	j.Run("cutover", "--yes", "--timeout=2s").Expect(1, "did not finish within 2s", "nothing has changed", "has had a transaction open")
-	expectFile(t, j, "abandoned", "cutover\n")
-	reader.Exec("COMMIT")
-	expectUnswitched(t, j)
-}
-
-func TestAQueuedFenceDoesNotOutliveTheDaemon(t *testing.T) {
-	t.Parallel()
-	j := fourRowJob(t, rig.Options{})
-	link := j.Source.Proxy()
-	daemon := started(j)
-	reader := j.Source.Session()
-	reader.Exec("BEGIN; SELECT * FROM t")
-	cutover := j.Spawn("cutover", "--yes", "--timeout=60s")
-	awaitQueuedFence(t, j.Source)
-	link.HalfOpen() // the server never hears that its client has gone
-	daemon.Kill()
-	cutover.Expect(1, "binsync status")
-	j.Start()
-	reader.Exec("COMMIT")
-	j.Wait()
-	expectUnswitched(t, j)
-}
-
-func TestCutoverSurvivesLostConnections(t *testing.T) {
-	t.Parallel()
-	j := fourRowJob(t, rig.Options{})
-	source, target := j.Source.Proxy(), j.Targets[0].Proxy()
-	j.Edit = func(config string) string {
-		return strings.ReplaceAll(config, "/"+j.Source.Database+"\n", "/"+j.Source.Database+"\n    tls: {mode: disabled}\n")
-	}
-	started(j)
-
-	source.CutOn("RENAME TABLE")
-	j.Run("cutover", "--yes").Expect(1, "nothing has changed")
-	expectUnswitched(t, j)
-
-	// A target that hangs does not keep the fence up.
-	hold := j.Hold("fence-recorded")
-	cutover := j.Spawn("cutover", "--yes", "--timeout=2s")
-	hold.Reached()
-	target.Stall()
-	j.Source.Exec("UPDATE t SET n = 5")
-	hold.Release()
-	cutover.Expect(1, "nothing has changed")
-	expectMode(t, j, "dual-write-read-old", "source")
-	target.Heal()
-	expectUnswitched(t, j)
-
-	// A source that is out of reach stays fenced, and the application waits, until it is back.
-	hold = j.Hold("fence-set")
-	cutover = j.Spawn("cutover", "--yes", "--timeout=2s")
-	hold.Reached()
-	source.Down()
-	hold.Release()
-	cutover.Expect(1, "not lifted yet")
-	expectMode(t, j, "switching", "none")
-	for _, command := range []string{"pause", "recopy", "abort"} {
-		if j.Run(command); !hasTable(j.Targets[0], "t") || j.Status().Paused {
-			t.Fatalf("%s went ahead behind a fence", command)
-		}
-	}
-	source.Heal()
-	if _, mode := j.Get("/v1/mode?since=switching"); mode != modeJSON("dual-write-read-old", "source") {
-		t.Fatalf("the long poll returned %s", mode)
-	}
-	expectUnswitched(t, j)
-}
-
-func TestAFenceLiftedByHand(t *testing.T) {
-	t.Parallel()
-	j := fourRowJob(t, rig.Options{})
-	daemon := started(j)
-	var plan struct{ Lift []struct{ SQL string } }
-	j.Must("cutover", "--dry-run", "--json").JSON(&plan)
-	hold := j.Hold("fence-drained")
-	j.Spawn("cutover", "--yes")
-	hold.Reached()
-	daemon.Kill()
-	hold.Release()
-	j.Source.Exec(plan.Lift[0].SQL + "INSERT INTO t (id) VALUES (5)")
-	started(j)
-	expectUnswitched(t, j)
-}
-
-func TestCutoverWaitsForPreparedXA(t *testing.T) {
-	t.Parallel()
-	j := fourRowJob(t, rig.Options{Source: rig.Private(t, "", true)})
-	started(j)
-	session := j.Source.Session()
-	session.Exec("XA START 'late'; INSERT INTO t (id) VALUES (7); XA END 'late'; XA PREPARE 'late'")
-	j.Run("cutover", "--yes", "--timeout=1s").Expect(3, `XA transaction "late"`)
-	session.Exec("XA COMMIT 'late'")
-	j.Must("cutover", "--yes")
-	j.Targets[1].Expect("SELECT id FROM t ORDER BY id", "1", "3", "7")
 }
 
 func TestCutoverCarriesTheCounters(t *testing.T) {

@@ -18,7 +18,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: `Split a busy database over four shards, on throwaway local servers.
 
 The demo starts two servers on loopback, copies a parcel shop under live writes, kills and
-resumes the daemon once, and compares every row. It uses the mysqld that BINSYNC_MYSQLD
+resumes the daemon once, cuts over and compares every row. It uses the mysqld that BINSYNC_MYSQLD
 names or one that is installed, and otherwise installs one in your cache directory.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

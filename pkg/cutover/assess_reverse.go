@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/binsync/binsync/pkg/fault"
+	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/refresh"
 	"github.com/binsync/binsync/pkg/router"
 	"github.com/binsync/binsync/pkg/schema"
@@ -29,7 +31,7 @@ func (a *Assessment) checkReverse(ctx context.Context) error {
 			return def
 		}
 		return node.Def // as it will be created
-	}, a.checked.Targets[0].LowerCaseNames)
+	}, slices.ContainsFunc(a.checked.Targets, func(s mysqlconn.Server) bool { return s.LowerCaseNames }))
 	var plan *router.Plan
 	if err == nil {
 		plan, err = reverse.Plan(a.plan, a.Inputs)

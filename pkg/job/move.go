@@ -244,7 +244,7 @@ func (m *move) saveNext(ctx context.Context) error {
 			return err
 		}
 		head.Logged = false // every write that matters was acknowledged, and so is visible
-		heads[i], m.next.Sources[i].Position = head, head
+		heads[i], m.next.Sources[i].Position, m.next.Sources[i].AppliedThrough = head, head, time.Now()
 	}
 	if m.direction == cutover.Cutover {
 		return m.store.Flow(reverseFlow).Save(m.next)
