@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/binsync/binsync/e2e/rig"
@@ -91,20 +93,33 @@ func TestExchangedPartitionIsCopied(t *testing.T) {
 	sameTable(t, j, "u", rig.Mod("id"))
 }
 
-// A chunk that is read after the unique key went would evict rows on a target that still has it.
+// A chunk that is read after the unique key went would evict rows on a target that still has it, and one that is read
+// after the check went would be refused.
 func TestDDLDuringTheCopy(t *testing.T) {
 	t.Parallel()
 	j := rig.New(t, rig.Options{})
 	j.Tables, j.Tuning["chunk_rows"], j.Tuning["copy_workers"] = tByID, "20", "1"
 	j.Source.Sbtest("t", 200)
+	j.Source.Exec("ALTER TABLE t ADD CONSTRAINT small CHECK (k < 1000)")
+	dropCheck := "ALTER TABLE t DROP CONSTRAINT small; UPDATE t SET k = 5000"
+	if j.Source.Server.Binary.Version == "5.7" { // it ignores checks
+		dropCheck = "ALTER TABLE t DROP INDEX k"
+	}
 	for _, change := range []string{
 		"ALTER TABLE t DROP INDEX u; UPDATE t SET u = 100 WHERE id = 102",
+		dropCheck,
 		"ALTER TABLE t DROP pad, ADD extra INT DEFAULT 3, ADD KEY (c)",
 	} {
-		daemon, read := j.StartUntilChunk(1)
+		written := j.Hold("chunk-written")
+		daemon := j.Launch()
+		written.Reached()
 		j.Source.Exec(change)
-		read.Advance("before-ddl-dn1").Release()
+		altering := written.Advance("before-ddl-dn1")
+		if waiting := j.Run("status").Output(); !strings.Contains(waiting, "to follow: ALTER TABLE t") {
+			t.Errorf("the status does not name the change:\n%s", waiting)
+		}
 		daemon.Kill()
+		altering.Release()
 	}
 	neverCopiedAgain(t, j.Once())
 	sameTable(t, j, "t", rig.Mod("id"))
@@ -138,6 +153,42 @@ func TestCrashBetweenTwoShardsDDL(t *testing.T) {
 			sameTable(t, j, c.table, rig.Mod("id"))
 		})
 	}
+}
+
+// The successor runs from a copy of the state, as on another machine.
+func TestFrozenDaemonCannotTruncateWhenItWakes(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Tables = tByID
+	j.Edit = func(config string) string { return strings.Replace(config, j.Listen, "127.0.0.1:0", 1) }
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+	j.Once()
+	j.Source.Exec("TRUNCATE t; INSERT INTO t VALUES (3), (4)")
+	hold := j.Hold("before-ddl-dn1")
+	frozen := j.Launch()
+	hold.Reached()
+	frozen.Signal(syscall.SIGSTOP)
+	hold.Release()
+	restore := j.BackUpState()
+	if err := os.Rename(j.StateDir(), j.StateDir()+".frozen"); err != nil {
+		t.Fatal(err)
+	}
+	restore()
+	j.Once()
+	frozen.Signal(syscall.SIGCONT)
+	rig.Eventually(t, "the woken daemon to give up", func() bool { return !frozen.Running() || strings.Contains(frozen.Stderr(), "halted") })
+	j.Same("t", rig.Mod("id"))
+}
+
+func TestTableThatTheLogDoesNotExplainJoinsAtARestart(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Tables = `- {name: "*", shard: {column: id, function: mod}}`
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY)")
+	j.Once()
+	j.Source.Exec("SET sql_log_bin = 0; CREATE TABLE u LIKE t; INSERT INTO u VALUES (1), (2)")
+	j.Once()
+	j.Same("u", rig.Mod("id"))
 }
 
 func TestHaltAtEveryChangeAndSkip(t *testing.T) {
@@ -227,9 +278,10 @@ func TestTargetThatRefusesAChange(t *testing.T) {
 	sameTable(t, j, "u", rig.Mod("id"))
 }
 
+// MySQL 8 fixes this setting when its data directory is made, so the source is MariaDB.
 func TestNamesInAnyCase(t *testing.T) {
 	t.Parallel()
-	j := rig.New(t, rig.Options{Source: rig.Private(t, "", true, "--lower-case-table-names=1")})
+	j := rig.New(t, rig.Options{Source: rig.Private(t, "mariadb", true, "--lower-case-table-names=1")})
 	j.Tables = "- {name: Orders, shard: {column: ID, function: mod}}"
 	j.Edit = func(config string) string {
 		return strings.Replace(config, j.Source.Database, strings.ToUpper(j.Source.Database), 1)

@@ -45,6 +45,10 @@ func (e *edit) alter(ctx context.Context) error {
 	if n.whyCopy = whyCopy(change, string(e.statement.Logged.SQL)); details.MovesRows {
 		n.whyCopy = "rows came or went without row events"
 	}
+	const padCharToFullLength = 1 << 31
+	if e.statement.Logged.SQLMode&padCharToFullLength != 0 && !change.After.SameShape(change.Before) {
+		n.whyCopy = "the statement's sql_mode may have padded converted values"
+	}
 	if change.After.Create == change.Before.Create && len(change.Emptied)+len(change.Dropped) == 0 && !change.ReusesNames() {
 		return nil
 	}

@@ -95,6 +95,12 @@ func (e *edit) covers(name schema.Name) bool {
 	return e.matcher.Entry(e.origin(name), e.source.LowerCaseNames) != nil
 }
 
+// isParent reports whether a table of the job cascades from this name, which it can while no table has it.
+func (e *edit) isParent(name schema.Name) bool {
+	origin := e.origin(name)
+	return slices.ContainsFunc(e.entries, func(n *entry) bool { return n.was.CascadesFrom(origin) })
+}
+
 func (e *edit) changed() bool {
 	return len(e.wanted) > 0 || slices.ContainsFunc(e.entries, (*entry).touched)
 }
@@ -172,7 +178,7 @@ func (e *edit) tablesOf(database string) (names []schema.Name) {
 func (e *edit) appeared(name schema.Name) {
 	n := e.find(name)
 	switch {
-	case n == nil && e.covers(name):
+	case n == nil && (e.covers(name) || e.isParent(name)):
 		e.wanted = append(e.wanted, e.origin(name))
 	case n != nil && !n.ahead:
 		n.readAgain("another table took its name")
@@ -195,15 +201,15 @@ func (e *edit) truncated(n *entry) error {
 }
 
 func (e *edit) dropped(n *entry) error {
-	if len(n.was.Origins) > 1 {
+	// A table that is only watched may have been made again by now.
+	if n.gone = n.synced() && len(n.was.Origins) == 1; !n.gone {
 		n.readAgain("one of the tables that it is made of was dropped")
-	} else {
-		n.gone = true
 	}
 	if !n.synced() {
 		return nil
 	}
-	return e.refuse(fmt.Sprintf("table %s was dropped on the source, and binsync drops no table of a target", n.ID), leave)
+	return e.refuse(fmt.Sprintf("table %s was dropped on the source, and binsync drops no table of a target", n.ID),
+		leave+"; or, if the source has it again, run `binsync recopy "+n.ID+"`")
 }
 
 const leave = "drop or keep the target tables as you see fit, then run `binsync resume --skip-ddl` to go on without the table, " +

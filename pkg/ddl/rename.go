@@ -3,7 +3,6 @@ package ddl
 import (
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/binsync/binsync/pkg/router"
 	"github.com/binsync/binsync/pkg/schema"
@@ -70,8 +69,7 @@ func (e *edit) displace(n *entry, to schema.Name) error {
 		return nil // the tool points them at the newcomer next
 	}
 	for _, child := range e.entries {
-		cascades := func(key schema.ForeignKey) bool { return key.Parent == n.was.Def.Name && key.Cascades() }
-		if child != n && !child.ahead && slices.ContainsFunc(child.was.Def.ForeignKeys, cascades) && e.find(to) == nil {
+		if child != n && !child.ahead && child.was.CascadesFrom(n.was.Origins[0]) && e.find(to) == nil {
 			e.wanted = append(e.wanted, e.origin(to))
 		}
 	}

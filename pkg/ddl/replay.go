@@ -154,8 +154,12 @@ func (r *replay) doubts(change *schema.Change) error {
 	for i, from := range change.Predecessors() {
 		column := change.After.Columns[i]
 		isLiteral := strings.HasPrefix(column.Default, "'") && !strings.HasPrefix(column.Default, "'0000")
-		if column.Kind == schema.Timestamp && isLiteral && (from < 0 || change.Before.Columns[from].Default != column.Default) {
+		switch {
+		case !isLiteral || from >= 0 && change.Before.Columns[from].Default == column.Default:
+		case column.Kind == schema.Timestamp:
 			return fmt.Errorf("%w: the default of %s depends on the source's time zone", errNoReplay, column.Name)
+		case strings.Count(column.Default, "?") > strings.Count(r.sql, "?"):
+			return fmt.Errorf("%w: the target does not show the default of %s exactly", errNoReplay, column.Name)
 		}
 	}
 	return nil

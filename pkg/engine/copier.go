@@ -157,7 +157,7 @@ func (c *copier) read(s *scan) (*chunk, error) {
 	c.mu.Unlock()
 	err := c.chunkReader(origin.Source).Read(c.work, snapshot.Query{
 		Table: origin.Name, Def: t.Def, Joins: t.JoinsAt(origin), After: s.next, Through: s.cursor.Bound,
-		Limit: limit, MaxBytes: budget, CheckShape: true,
+		Limit: limit, MaxBytes: budget, CheckShape: true, CheckLimits: len(t.Origins) == 1,
 	}, &c.page)
 	if err != nil {
 		return nil, err

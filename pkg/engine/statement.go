@@ -73,11 +73,14 @@ func (f *feed) concernedBy(s *binlog.Statement) bool {
 			return f.hasTable(func(name schema.Name) bool { return strings.EqualFold(name.DB, database) })
 		}
 		adds := scanned.Verb == sqlscan.CreateTable || len(scanned.Renames) > 0 || scanned.Alter.Physical
-		covers := f.engine.Covers
-		return slices.ContainsFunc(scanned.Writes, func(name schema.Name) bool {
-			return f.find(name) != nil || adds && covers != nil && covers(f.origin(name))
-		})
+		return slices.ContainsFunc(scanned.Writes, func(name schema.Name) bool { return f.find(name) != nil || adds && f.wouldRead(name) })
 	})
+}
+
+// wouldRead reports whether the job would sync or watch a new table of this name.
+func (f *feed) wouldRead(name schema.Name) bool {
+	e, origin := f.engine, f.origin(name)
+	return e.Covers != nil && e.Covers(origin) || slices.ContainsFunc(e.Plan.Tables, func(t *router.Table) bool { return t.CascadesFrom(origin) })
 }
 
 func (f *feed) hasTable(matches func(schema.Name) bool) bool {

@@ -41,6 +41,7 @@ func (j *Job) Status() status.Report {
 	}
 	j.mu.Unlock()
 
+	altering := ""
 	if e != nil {
 		e.Describe(&r)
 	} else if progress, err := j.progressOf(l); err != nil {
@@ -48,6 +49,9 @@ func (j *Job) Status() status.Report {
 	} else if progress != nil && !s.idle() {
 		engine.Describe(progress, &l.tables, &r)
 		r.CheckpointAt = progress.SavedAt
+		if progress.Change != nil {
+			altering = progress.Change.Statement
+		}
 		for _, t := range progress.Tables {
 			r.PendingRefreshes += len(t.Pending.Keys)
 		}
@@ -69,11 +73,11 @@ func (j *Job) Status() status.Report {
 	}
 	j.retention.describe(&r)
 	held := cmp.Or(j.throttle.Reason(), j.replicas.waitingFor())
-	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, s, held, e != nil)
+	r.Throttled, r.WaitingFor = held != "", waitingFor(&r, s, held, altering, e != nil)
 	return r
 }
 
-func waitingFor(r *status.Report, s stage, throttled string, connected bool) string {
+func waitingFor(r *status.Report, s stage, throttled, altering string, connected bool) string {
 	switch {
 	case r.Halt != nil:
 		return "an operator: the job is halted"
@@ -89,6 +93,8 @@ func waitingFor(r *status.Report, s stage, throttled string, connected bool) str
 		return "the end of the switch"
 	case !connected && r.LastError != "":
 		return "a retry"
+	case altering != "":
+		return "the targets, to follow: " + altering
 	case !connected:
 		return "the servers: connecting and preparing the target tables"
 	case throttled != "":

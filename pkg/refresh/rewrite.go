@@ -96,7 +96,7 @@ func (r *Refresher) readSources(ctx context.Context, t *router.Table, keys []sch
 	rows := make([][]schema.Row, len(t.Origins))
 	size := 0
 	for i, origin := range t.Origins {
-		q := snapshot.Query{Table: origin.Name, Def: t.Def, Joins: t.JoinsAt(origin), Columns: t.Def.Key, In: keys, CheckShape: true}
+		q := snapshot.Query{Table: origin.Name, Def: t.Def, Joins: t.JoinsAt(origin), Columns: t.Def.Key, In: keys, CheckShape: true, CheckLimits: len(t.Origins) == 1}
 		err := r.scan(ctx, r.Sources[origin.Source], q, func(row schema.Row, _ []schema.Value) error {
 			if size += len(row); size > r.Memory && len(keys) > 1 {
 				return errOverflow

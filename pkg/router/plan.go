@@ -3,6 +3,7 @@
 package router
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/binsync/binsync/pkg/schema"
@@ -33,6 +34,14 @@ type Input struct {
 	// Formerly is the name under which a table joined the job, if it has been renamed since. The
 	// config may go on calling it that.
 	Formerly *Origin `json:"formerly,omitempty"`
+}
+
+// CascadesFrom reports whether a foreign key lets changes to that table alter the input's rows.
+func (in Input) CascadesFrom(parent Origin) bool {
+	return slices.ContainsFunc(in.Def.ForeignKeys, func(key schema.ForeignKey) bool {
+		own := Origin{in.Origins[0].Source, key.Parent}
+		return key.Cascades() && (own == parent || in.FoldCase && own.Folded() == parent.Folded())
+	})
 }
 
 // Plan is a config's rules applied to table definitions.

@@ -3,6 +3,7 @@ package rowsql
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/binsync/binsync/internal/sqltext"
 	"github.com/binsync/binsync/pkg/schema"
@@ -25,6 +26,14 @@ func AppendRead(dst []byte, alias string, c *schema.Column) []byte {
 		after = "*1e0"
 	case c.Kind == schema.Bit, c.Kind == schema.Enum, c.Kind == schema.Set:
 		before, after = "CAST(", " AS UNSIGNED)"
+	case c.StoredScale > c.Scale: // digits that are not zero stay, so the value reads as different
+		zeros := strings.Repeat("0", c.StoredScale-c.Scale)
+		if c.Scale == 0 {
+			zeros = "." + zeros
+		}
+		if before, after = "REPLACE(CONCAT(", ",'|'),'"+zeros+"|','')"; c.ZeroFill {
+			after = "+0" + after
+		}
 	case c.Kind == schema.Year, c.ZeroFill:
 		after = "+0"
 	case converts(c):

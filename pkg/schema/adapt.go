@@ -26,10 +26,16 @@ func Adapt(want, actual *Table) (*Table, error) {
 			continue
 		}
 		stored := actual.Columns[at]
+		if slices.Contains(actual.UnreadLabels, stored.Name) {
+			stored.Labels = guessLabels(stored.Labels, column.Labels)
+		}
 		if loss := column.lossIn(stored); loss != "" {
 			refuse(fmt.Sprintf("column %s %s", stored.Name, loss), "define it as "+column.describeType())
-		} else if stored.Collation != column.Collation && slices.Contains(want.Key, i) {
-			refuse(fmt.Sprintf("key column %s would match and sort by %s", stored.Name, stored.Collation), "define it as "+column.describeType())
+		} else if (stored.Collation != column.Collation || stored.Scale != column.Scale) && slices.Contains(want.Key, i) {
+			refuse(fmt.Sprintf("key column %s is %s, and keys must compare as on the source", stored.Name, stored.describeType()), "define it as "+column.describeType())
+		}
+		if column.StoredScale = 0; column.Kind != Float && stored.Scale != column.Scale {
+			column.StoredScale = stored.Scale
 		}
 		column.ZeroFill = column.ZeroFill || stored.ZeroFill
 		if column.StoredCharset = ""; column.Kind == Text && stored.Charset != column.Charset {
@@ -58,6 +64,24 @@ func Adapt(want, actual *Table) (*Table, error) {
 	return &adapted, nil
 }
 
+// guessLabels takes a label that the server shows with "?" for the wanted one, if that would be shown so.
+func guessLabels(shown, wanted []string) []string {
+	const lastShown = 0xffff
+	labels := slices.Clone(shown)
+	for i := range min(len(shown), len(wanted)) {
+		masked := strings.Map(func(r rune) rune {
+			if r > lastShown {
+				return '?'
+			}
+			return r
+		}, wanted[i])
+		if masked == shown[i] {
+			labels[i] = wanted[i]
+		}
+	}
+	return labels
+}
+
 // KeyNames returns the names of the key's columns.
 func (t *Table) KeyNames() []string {
 	names := make([]string, len(t.Key))
@@ -83,7 +107,7 @@ func (c Column) lossIn(stored Column) string {
 		return "is not generated, but the source's is"
 	case c.Nullable && !stored.Nullable:
 		return "is NOT NULL, but the source allows NULL"
-	case !c.FitsIn(stored) || stored.Scale != c.Scale:
+	case !c.FitsIn(stored):
 		return "is " + stored.describeType() + ", which does not give back every value as it was"
 	}
 	return ""

@@ -29,6 +29,8 @@ func TestAdaptAcceptsOnlyWhatLosesNothing(t *testing.T) {
 		{"int", "int NOT NULL", false},
 		{"decimal(6,2)", "decimal(9,2)", true},
 		{"decimal(6,2)", "decimal(6,3)", false},
+		{"decimal(6,2)", "decimal(9,4)", true},
+		{"datetime", "datetime(6)", true},
 		{"float", "double", true},
 		{"double", "double(10,2)", false},
 		{"datetime(3)", "datetime", false},

@@ -77,6 +77,12 @@ func (c *Change) On(live *Table, before, after CreateOptions) (Alteration, error
 		return Alteration{}, err
 	}
 	release, constrain := d.foreignKeys()
+	for i, column := range d.live.columns {
+		// What the target would not show exactly must not be written back to it.
+		if at := d.before.columnIndex(column.name); at >= 0 && slices.Contains(live.UnreadLabels, column.name) {
+			d.live.columns[i] = d.before.columns[at]
+		}
+	}
 	columns := d.columns(live)
 	// From here on all three speak of columns by their new names.
 	d.before.renameColumns(before.Name, c.Renamed)
@@ -149,7 +155,7 @@ func (d *differ) redefine(from, to int, current columnClause, stored Column) col
 		current.name = wanted.name
 		return current
 	}
-	if !stored.SameType(d.Before.Columns[from]) && column.FitsIn(stored) && column.Scale == stored.Scale {
+	if !stored.SameType(d.Before.Columns[from]) && column.FitsIn(stored) {
 		wanted.typ = current.typ
 	}
 	if wanted.collation == old.collation && wanted.collation != "" && current.collation != "" {

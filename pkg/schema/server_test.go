@@ -14,6 +14,7 @@ import (
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/schema"
+	"github.com/binsync/binsync/pkg/snapshot"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -237,4 +238,27 @@ func TestLabelsThatCannotBeReadAreRefused(t *testing.T) {
 	if err := reader.load("t").Unsupported(); err == nil || !strings.Contains(err.Error(), "CREATE TEMPORARY TABLES") {
 		t.Errorf("got %v, want the missing grant", err)
 	}
+}
+
+func TestAdaptedTableReadsAsItsSource(t *testing.T) {
+	dbtest.EachVersion(t, func(t *testing.T, srv *localdb.Server) {
+		d := newDatabase(t, srv)
+		d.exec("CREATE TABLE $.t (id int PRIMARY KEY, a decimal(5,2), b decimal(3) unsigned, c datetime, d time(1), e enum('😀') COLLATE utf8mb4_bin)",
+			"CREATE TABLE $.wide (id bigint, a decimal(9,4), b decimal(6,2) zerofill, c datetime(3), d time(6), e enum('😀', 'b') COLLATE utf8mb4_bin, UNIQUE own (id))",
+			"INSERT INTO $.t VALUES (1, 100, 100, '2020-01-02 03:04:00', '-00:00:00.5', 1), (2, NULL, 0, '0000-00-00', NULL, NULL), (3, 1.23, 1, NULL, NULL, NULL)",
+			"INSERT INTO $.wide SELECT * FROM $.t", "UPDATE $.wide SET a = 1.2301 WHERE id = 3")
+		reader := snapshot.NewReader(srv.Endpoint(d.name))
+		defer reader.Close()
+		read := func(table string, def *schema.Table) []schema.Row {
+			var page snapshot.Rows
+			if err := reader.Read(t.Context(), snapshot.Query{Table: d.table(table), Def: def, Limit: 9}, &page); err != nil {
+				t.Fatal(err)
+			}
+			return page.Rows
+		}
+		want, got := read("t", d.load("t")), read("wide", must(schema.Adapt(d.load("t"), d.load("wide"))))
+		if !reflect.DeepEqual(got[:2], want[:2]) || reflect.DeepEqual(got[2], want[2]) {
+			t.Errorf("got %q, want %q with only the last row different", got, want)
+		}
+	})
 }

@@ -55,6 +55,18 @@ func (t *Table) SameShape(o *Table) bool {
 		slices.Equal(t.uniqueKeys(), o.uniqueKeys())
 }
 
+// Admits reports whether, by their checks and partitions, a copy of t can hold the rows of live. It looks for what a
+// later ALTER would have loosened.
+func (t *Table) Admits(live *Table) bool {
+	own, ownErr := t.outline()
+	other, otherErr := live.outline()
+	if ownErr != nil || otherErr != nil {
+		return false
+	}
+	partitions, later := parsePartitioning(own.partitions), parsePartitioning(other.partitions)
+	return len(own.checks) <= len(other.checks) && (!partitions.byValue() || partitionNames(partitions.list) == partitionNames(later.list))
+}
+
 // SameShape reports whether two columns have the same name and hold the same values in the same way.
 func (c Column) SameShape(o Column) bool {
 	return strings.EqualFold(c.Name, o.Name) && c.SameType(o) && c.Collation == o.Collation &&

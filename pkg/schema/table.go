@@ -61,7 +61,9 @@ type Column struct {
 	Collation string `json:"collation,omitempty"`
 	// StoredCharset is set where the table keeps the text in another character set than Charset,
 	// which values are always in. Reads and writes then convert.
-	StoredCharset string   `json:"stored_charset,omitempty"`
+	StoredCharset string `json:"stored_charset,omitempty"`
+	// StoredScale is set where the table keeps more fraction digits than Scale. Reads drop the zeros.
+	StoredScale   int      `json:"stored_scale,omitempty"`
 	Labels        []string `json:"labels,omitempty"` // of an Enum or Set
 	AutoIncrement bool     `json:"auto_increment,omitempty"`
 	Generated     bool     `json:"generated,omitempty"` // computed by the server, never written

@@ -26,6 +26,8 @@ type Query struct {
 	// CheckShape makes the read fail with ErrSchemaChanged unless, after it, the table and the joined
 	// ones have the shape of their definitions.
 	CheckShape bool
+	// CheckLimits adds to that the table's checks and partitions, for rows that a copy of Def has to accept.
+	CheckLimits bool
 }
 
 const mainAlias = "t0"

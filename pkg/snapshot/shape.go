@@ -15,35 +15,36 @@ import (
 type knownShape struct {
 	def    *schema.Table
 	create xxh3.Uint128
+	limits bool // its checks and partitions were compared too
 }
 
 var autoIncrement = regexp.MustCompile(`\n\) ENGINE=\w+( AUTO_INCREMENT=\d+)`)
 
 func (r *Reader) checkShapes(ctx context.Context, c *conn, q *Query) error {
-	if err := r.checkShape(ctx, c, q.Table, q.Def); err != nil {
+	if err := r.checkShape(ctx, c, q.Table, q.Def, q.CheckLimits); err != nil {
 		return err
 	}
 	for _, join := range q.Joins {
-		if err := r.checkShape(ctx, c, join.Table, join.Def); err != nil {
+		if err := r.checkShape(ctx, c, join.Table, join.Def, false); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Reader) checkShape(ctx context.Context, c *conn, name schema.Name, def *schema.Table) error {
+func (r *Reader) checkShape(ctx context.Context, c *conn, name schema.Name, def *schema.Table, limits bool) error {
 	before, err := c.createDigest(ctx, name)
 	r.mu.Lock()
 	known := r.shapes[name]
 	r.mu.Unlock()
-	if err != nil || known == (knownShape{def, before}) {
+	if err != nil || known.def == def && known.create == before && (known.limits || !limits) {
 		return err
 	}
 	live, err := schema.Load(ctx, r.db, name)
 	if err != nil {
 		return err
 	}
-	if len(live) == 0 || !live[0].SameShape(def) {
+	if len(live) == 0 || !live[0].SameShape(def) || limits && !def.Admits(live[0]) {
 		return fmt.Errorf("%s: %w", name, ErrSchemaChanged)
 	}
 	after, err := c.createDigest(ctx, name)
@@ -51,11 +52,11 @@ func (r *Reader) checkShape(ctx context.Context, c *conn, name schema.Name, def 
 		return err
 	}
 	if after != before { // the definition that was compared may be neither of the two
-		return r.checkShape(ctx, c, name, def)
+		return r.checkShape(ctx, c, name, def, limits)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.shapes[name] = knownShape{def, before}
+	r.shapes[name] = knownShape{def, before, limits}
 	return nil
 }
 
