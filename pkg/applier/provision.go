@@ -176,7 +176,7 @@ func deferrable(node *router.Node) []string {
 	p := node.Placement
 	needed := slices.Clone(node.ForeignKeys)
 	for _, fk := range p.Def.ForeignKeys {
-		if fk.OnDelete != "" || fk.OnUpdate != "" {
+		if fk.Cascades() {
 			needed = append(needed, fk)
 		}
 	}

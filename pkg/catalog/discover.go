@@ -180,7 +180,7 @@ func (d *discovery) add(s *source, def *schema.Table) {
 func (d *discovery) dependencies(s *source, def *schema.Table) []schema.Name {
 	var names []schema.Name
 	for _, fk := range def.ForeignKeys {
-		if fk.OnDelete != "" || fk.OnUpdate != "" {
+		if fk.Cascades() {
 			names = append(names, fk.Parent)
 		}
 	}

@@ -72,8 +72,8 @@ type Node struct {
 	Suffix      string              `json:"suffix,omitempty"`
 }
 
-// Restart has the table's nodes emptied and copied again.
+// Restart has the table's nodes emptied and copied again. Pending matches stay, since they lead to other tables too.
 func (t *Table) Restart() {
-	t.Provisioned, t.Unindexed, t.Sweep, t.Stale, t.Pending = false, true, nil, Fresh, Pending{}
+	t.Provisioned, t.Unindexed, t.Sweep, t.Stale, t.Pending.Keys = false, true, nil, Fresh, nil
 	t.StartCopy()
 }

@@ -127,7 +127,7 @@ type Pending struct {
 	Matches []Match      `json:"matches,omitempty"`
 }
 
-// Match stands for the source rows whose Columns equal one of Values.
+// Match stands for the source rows whose Columns equal one of Values. Without Columns it stands for any row.
 type Match struct {
 	Columns []string     `json:"columns"`
 	Values  []schema.Key `json:"values"`

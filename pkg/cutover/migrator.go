@@ -76,7 +76,7 @@ func (m Migrator) unchanged(ctx context.Context, s *checkpoint.Statement, t *che
 func cascades(def *schema.Table) []string {
 	var keys []string
 	for _, fk := range def.ForeignKeys {
-		if fk.OnDelete != "" || fk.OnUpdate != "" {
+		if fk.Cascades() {
 			keys = append(keys, fmt.Sprint(fk.Columns, fk.ParentColumns, fk.OnDelete, "/", fk.OnUpdate))
 		}
 	}

@@ -193,12 +193,12 @@ func markDependents(t *router.Table, mark func(id string)) {
 	}
 }
 
-// carryPending gives up the pending refreshes that the new definition cannot express, and makes up for them by a pass.
+// carryPending widens the pending matches to all rows if the new definition cannot express one.
 func (n *entry) carryPending() {
 	lost := func(match checkpoint.Match) bool {
 		return slices.ContainsFunc(match.Columns, func(name string) bool { return n.alters(n.was.Def.ColumnIndex(name)) })
 	}
 	if slices.ContainsFunc(n.Pending.Matches, lost) {
-		n.Pending.Matches, n.Stale = nil, checkpoint.RowsMissing
+		n.Pending.Matches = []checkpoint.Match{{}}
 	}
 }

@@ -161,7 +161,7 @@ func (r *Refresher) Import(t *router.Table, saved checkpoint.Pending) {
 	}
 	for _, m := range saved.Matches {
 		columns := columnIndexes(t.Def, m.Columns)
-		if columns == nil { // renamed or dropped since
+		if len(columns) == 0 { // changed since
 			r.Stale(t, checkpoint.RowsMissing)
 			r.Unseen(t)
 			continue

@@ -49,17 +49,17 @@ func TestChangeLeadsToTheSameTable(t *testing.T) {
 			source.exec(statement)
 			after, details := source.load("t"), must(sqlscan.Scan([]byte(statement), "", sqlscan.Mode{})).Alter
 			change := schema.Change{Before: before, After: after, Renamed: details.RenamedColumns, Dropped: details.DroppedColumns, Emptied: details.EmptiedPartitions}
-			var ran string
+			var ran []string
 			// The second attempt is what follows a crash.
 			for attempt := 0; attempt == 0 || attempt == 1 && !change.ReusesNames(); attempt++ {
 				a := must(change.On(target.load("t"), options(before), options(after)))
 				for _, statement := range []string{a.Release, a.Alter, a.Partitions, a.Constrain} {
-					if ran += statement; statement != "" {
+					if ran = append(ran, statement); statement != "" {
 						target.exec(statement)
 					}
 				}
 			}
-			if got := strings.ReplaceAll(target.load("t").Create, target.name, source.name); got != after.Create || !strings.Contains(ran, step.efficient) {
+			if got := strings.ReplaceAll(target.load("t").Create, target.name, source.name); got != after.Create || !strings.Contains(strings.Join(ran, ""), step.efficient) {
 				t.Fatalf("%s became\n%s\nwhich gave\n%s\nand not\n%s", step.clauses, ran, got, after.Create)
 			}
 			var columns []string

@@ -130,10 +130,11 @@ func TestCommentsAndQuotingHideNoTable(t *testing.T) {
 		name := schema.Name{DB: rapid.StringN(1, 8, -1).Draw(t, "db"), Table: rapid.StringN(1, 8, -1).Draw(t, "table")}
 		form := rapid.SampledFrom([]string{"ALTER TABLE @ FORCE", "DROP TABLE IF EXISTS x , @", "UPDATE x , @ y SET y.a = 1", "CREATE INDEX i ON @ (a)"})
 		gap := rapid.SampledFrom([]string{" ", "\r\n", "/* ' ` */", "-- ' \n", "#`\n", "/*!50100 */", "/**/"})
-		var sql string
+		var text strings.Builder
 		for word := range strings.FieldsSeq(form.Draw(t, "form")) {
-			sql += gap.Draw(t, "gap") + strings.Replace(word, "@", name.SQL(), 1)
+			text.WriteString(gap.Draw(t, "gap") + strings.Replace(word, "@", name.SQL(), 1))
 		}
+		sql := text.String()
 		if got, err := Scan([]byte(sql), "d", Mode{}); err != nil || !slices.Contains(got.Writes, name) {
 			t.Fatalf("%q: %v (%v)", sql, got.Writes, err)
 		}
