@@ -181,3 +181,44 @@ func TestSchemaChangesOnTheTargetsAfterTheSwitch(t *testing.T) {
 	expectMode(t, j, "dual-write-read-new", "targets")
 	j.Must("finish", "--yes")
 }
+
+func TestAStateFileFromBeforeTheSwitchCannotOverwriteTheTargets(t *testing.T) {
+	t.Parallel()
+	j := fourRowJob(t, rig.Options{})
+	daemon := started(j)
+	restore := j.BackUpState()
+	j.Source.Exec("UPDATE t SET n = 1")
+	j.Must("cutover", "--yes")
+	j.Targets[0].Exec("UPDATE t SET n = 2")
+	j.Wait()
+	daemon.Kill()
+	restore()
+	j.Run("run", "--once").Expect(3, "this state file is out of date")
+	j.Targets[0].Expect("SELECT DISTINCT n FROM t", "2")
+}
+
+func TestSeveralDatabasesLookupsAndSecondPlacementsStreamBack(t *testing.T) {
+	t.Parallel()
+	j := fourRowJob(t, rig.Options{})
+	other := j.Source.Database + "_other"
+	j.Source.Exec(strings.ReplaceAll(`
+		CREATE DATABASE other; GRANT ALL ON other.* TO `+j.Source.User+`;
+		CREATE TABLE other.t (id INT PRIMARY KEY); INSERT INTO other.t VALUES (1);
+		CREATE TABLE homes (id INT PRIMARY KEY, shard INT NOT NULL); INSERT INTO homes VALUES (1, 0);
+		CREATE TABLE docs (id INT PRIMARY KEY, home INT NOT NULL); INSERT INTO docs VALUES (1, 1)`, "other", other))
+	j.Tables = `
+		- {name: t, shard: {column: id, function: mod}, also: [{rename: t_by_n, shard: {column: n, function: mod}}]}
+		- {name: ` + other + `.t, rename: u, targets: [dn1]}
+		- {name: docs, lookup: {table: homes, column: home, references: id, target_column: shard}}`
+	started(j)
+	j.Must("cutover", "--yes")
+	j.Targets[0].Exec("INSERT INTO t VALUES (6, 0); INSERT INTO t_by_n VALUES (6, 0); INSERT INTO docs VALUES (2, 1)")
+	j.Targets[1].Exec("INSERT INTO u VALUES (2)")
+	j.Source.Exec("UPDATE homes SET shard = 1")
+	j.Must("rollback", "--yes")
+	j.Source.Expect("SELECT id FROM "+other+".t ORDER BY id", "1", "2")
+	j.Wait()
+	j.Targets[1].Expect("SELECT id FROM docs ORDER BY id", "1", "2")
+	j.Same("t", rig.Mod("id"))
+	j.Must("verify")
+}

@@ -64,7 +64,7 @@ func (a *Assessment) checkReverse(ctx context.Context) error {
 
 func (a *Assessment) irreversible(id string, problems error) {
 	for _, problem := range fault.List(problems) {
-		a.noRollback = append(a.noRollback, fault.Halt(fmt.Sprintf("the rows of %s cannot go back: %s", id, fault.CauseOf(problem)), passNoRollback))
+		a.noRollback = append(a.noRollback, fault.Halt(fmt.Sprintf("the rows of %s cannot go back: %s", id, fault.CauseOf(problem)), orOneWay))
 	}
 }
 
@@ -105,7 +105,7 @@ func (a *Assessment) sampleOldRule(ctx context.Context, node *router.Node, table
 		if nodes, _, err := window.Place(p, window.Image{Row: row, Values: values}, new(schema.Row)); err != nil || len(nodes) != 1 || nodes[0] != node {
 			a.noRollback = append(a.noRollback, fault.Halt(
 				fmt.Sprintf("row (%s) is in %s, which is not where cutover.old_rules places it", def.DescribeKey(schema.Key(nil).Pick(stored, def.Key)), table),
-				"correct the rule, or "+passNoRollback))
+				"correct the rule, or "+orOneWay))
 			break
 		}
 	}

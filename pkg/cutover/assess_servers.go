@@ -41,7 +41,7 @@ func (a *Assessment) checkPrimary(ctx context.Context, h *host) error {
 		a.problems = append(a.problems, fault.Halt(fmt.Sprintf("source %s is read-only", h), remedy))
 	case settings["read_only"] == "ON":
 		a.noRollback = append(a.noRollback, fault.Halt(fmt.Sprintf("source %s is read-only, so the reverse stream cannot write to it", h),
-			"stop the application's writes in another way, or "+passNoRollback))
+			"stop the application's writes in another way, or "+orOneWay))
 	}
 	return nil
 }
@@ -74,7 +74,7 @@ func (h *host) checkLogged(ctx context.Context) error {
 		return h.Explain(err)
 	}
 	return fault.Halt(fmt.Sprintf("%s has log_bin=%s, binlog_format=%s and binlog_row_image=%s", h, v["log_bin"], v["binlog_format"], v["binlog_row_image"]),
-		"make them ON, ROW and FULL, or "+passNoRollback)
+		"make them ON, ROW and FULL, or "+orOneWay)
 }
 
 // sequence is the ids that a server hands out: offset, offset+step and so on.

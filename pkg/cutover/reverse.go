@@ -12,7 +12,7 @@ import (
 	"github.com/binsync/binsync/pkg/schema"
 )
 
-const passNoRollback = "pass --no-rollback to cut over without a way back"
+const orOneWay = "pass --no-rollback to cut over without a way back"
 
 // Reverse is a job turned around: the targets are its sources, and the old tables its targets.
 type Reverse struct {
@@ -62,7 +62,7 @@ func (r *Reverse) inputs(forward *router.Plan, definition func(*router.Node) *sc
 					inputs = append(inputs, router.Input{ID: id, Def: def, Origins: []router.Origin{origin}, FoldCase: foldCase, Duplicate: true})
 				case !def.SameShape(main.Def):
 					problems = append(problems, fault.Halt(
-						fmt.Sprintf("table %s: %s and %s have different definitions", t.ID, p.Nodes[0].Name, node.Name), "alter them to one, or "+passNoRollback))
+						fmt.Sprintf("table %s: %s and %s have different definitions", t.ID, p.Nodes[0].Name, node.Name), "alter them to one, or "+orOneWay))
 				default:
 					main.Origins = append(main.Origins, origin)
 				}
@@ -128,7 +128,7 @@ func (r *Reverse) rule(t *router.Table) (config.Placement, error) {
 	}
 	return config.Placement{}, fault.Halt(
 		fmt.Sprintf("table %s comes from %d old tables, and no rule says which of them a row goes back to", t.ID, len(old)),
-		"give the rule that placed its rows there under cutover.old_rules, or "+passNoRollback)
+		"give the rule that placed its rows there under cutover.old_rules, or "+orOneWay)
 }
 
 // lossless refuses a table whose rows on the targets are not all that the old table needs.
@@ -149,7 +149,7 @@ func lossless(t *router.Table) error {
 	if len(losses) == 0 {
 		return nil
 	}
-	return fault.Halt(fmt.Sprintf("table %s %s, so its old rows cannot be made from the new ones", t.ID, strings.Join(losses, " and ")), passNoRollback)
+	return fault.Halt(fmt.Sprintf("table %s %s, so its old rows cannot be made from the new ones", t.ID, strings.Join(losses, " and ")), orOneWay)
 }
 
 // columnsBack undoes the renames of columns, and leaves out those that the old table never had.

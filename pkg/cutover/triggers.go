@@ -36,11 +36,12 @@ func (t Trigger) statements() []string {
 
 // TriggerScript returns a script for the mysql client that creates the triggers.
 func TriggerScript(triggers []Trigger) string {
-	script := "DELIMITER ;;\n"
+	var script strings.Builder
+	script.WriteString("DELIMITER ;;\n")
 	for _, t := range triggers {
-		script += "\n-- On " + t.Server + "\nSET NAMES utf8mb4;;\n" + strings.Join(t.statements(), ";;\n") + "\n;;\n"
+		fmt.Fprintf(&script, "\n-- On %s\nSET NAMES utf8mb4;;\n%s\n;;\n", t.Server, strings.Join(t.statements(), ";;\n"))
 	}
-	return script
+	return script.String()
 }
 
 type listedTrigger struct {

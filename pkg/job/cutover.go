@@ -79,7 +79,7 @@ func (j *Job) cutOver(ctx context.Context, r SwitchRequest, outcome *Outcome) er
 		if err := m.from.RehearseTriggers(ctx); err != nil {
 			return err
 		}
-		if m.next, err = j.reverseStart(layout, plan, assessed.Inputs); err != nil {
+		if m.reverse, err = j.reverseStart(layout, plan, assessed.Inputs); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (j *Job) Rollback(ctx context.Context, r SwitchRequest) (outcome Outcome, e
 }
 
 func (j *Job) rollBack(ctx context.Context, layout *cutover.Layout, r SwitchRequest, outcome *Outcome) error {
-	progress, plan, err := j.load(j.forward)
+	_, plan, err := j.load(j.forward)
 	if err != nil {
 		return err
 	}
@@ -140,7 +140,6 @@ func (j *Job) rollBack(ctx context.Context, layout *cutover.Layout, r SwitchRequ
 		return err
 	}
 	defer m.close()
-	m.next = progress
 	// The application has written to the targets, where no comparison has looked.
 	if err := j.forgetVerified(forwardFlow, ""); err != nil {
 		return err

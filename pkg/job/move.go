@@ -27,10 +27,10 @@ type move struct {
 	timeout   time.Duration
 	from, to  *cutover.Side
 	counters  *cutover.Counters
-	// next is the checkpoint that the opposite stream starts from, once it has the heads of logs.
-	// It is nil if there will be no such stream.
-	next *checkpoint.Progress
+	// logs are those of the side that is moved to.
 	logs []*binlog.Source
+	// reverse is the first checkpoint of a cutover's reverse stream, but for its positions.
+	reverse *checkpoint.Progress
 }
 
 func (j *Job) newMove(ctx context.Context, direction cutover.Direction, layout *cutover.Layout, plan *router.Plan, timeout time.Duration) (*move, error) {
@@ -217,8 +217,8 @@ func (m *move) commit(ctx context.Context, last []binlog.Position) error {
 	if err := m.counters.Carry(ctx); err != nil {
 		return err
 	}
-	if m.next != nil {
-		if err := m.saveNext(ctx); err != nil {
+	if !m.layout.OneWay {
+		if err := m.startOpposite(ctx); err != nil {
 			return err
 		}
 	}
@@ -234,26 +234,29 @@ func (m *move) commit(ctx context.Context, last []binlog.Position) error {
 	return m.enter(switched)
 }
 
-// saveNext starts the opposite stream after binsync's own last write, so that nothing goes round,
-// and before the application's first.
-func (m *move) saveNext(ctx context.Context) error {
-	heads := make([]binlog.Position, len(m.logs))
-	for i, log := range m.logs {
-		head, err := log.Head(ctx)
-		if err != nil {
+// startOpposite has the opposite stream start after binsync's own last write, so that nothing goes
+// round, and before the application's first.
+func (m *move) startOpposite(ctx context.Context) (err error) {
+	next, flow := m.reverse, reverseFlow
+	if m.direction == cutover.Rollback {
+		flow = forwardFlow
+		if next, err = m.progress(); err != nil {
 			return err
 		}
-		head.Logged = false // every write that matters was acknowledged, and so is visible
-		heads[i], m.next.Sources[i].Position, m.next.Sources[i].AppliedThrough = head, head, time.Now()
 	}
-	if m.direction == cutover.Cutover {
-		return m.store.Flow(reverseFlow).Save(m.next)
+	heads := make([]binlog.Position, len(m.logs))
+	for i, log := range m.logs {
+		if heads[i], err = log.Head(ctx); err != nil {
+			return err
+		}
+		heads[i].Logged = false // every write that matters was acknowledged, and so is visible
+		next.Sources[i].Position, next.Sources[i].AppliedThrough = heads[i], time.Now()
 	}
-	for _, t := range m.next.Tables {
+	for _, t := range next.Tables {
 		// Nobody has watched this table, so the engine compares the ones that it may have changed.
 		if t.Rule == "" && !t.Input.Duplicate {
 			t.Since = heads
 		}
 	}
-	return m.store.Flow(forwardFlow).Save(m.next)
+	return m.store.Flow(flow).Save(next)
 }

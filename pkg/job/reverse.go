@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -21,6 +22,9 @@ func (j *Job) reverseSession(ctx context.Context, l *leg, layout *cutover.Layout
 		return err
 	}
 	defer old.Close()
+	if err := j.sealTargets(ctx); err != nil {
+		return afterTheSwitch(err)
+	}
 	if err := old.Holds(ctx); err != nil {
 		return err
 	}
@@ -42,6 +46,21 @@ func (j *Job) reverseSession(ctx context.Context, l *leg, layout *cutover.Layout
 	return group.Wait()
 }
 
+// sealTargets takes a new epoch there. A daemon with a state file from before the switch would
+// otherwise replay old rows over the application's.
+func (j *Job) sealTargets(ctx context.Context) error {
+	progress, err := j.progress()
+	if err != nil {
+		return err
+	}
+	writer, err := j.openApplier(ctx, j.forward)
+	if err != nil {
+		return err
+	}
+	defer writer.Close()
+	return claim(ctx, writer, progress, j.store.Flow(forwardFlow))
+}
+
 func (j *Job) watchWrites(ctx context.Context, layout *cutover.Layout) error {
 	positions, _, err := checkpoint.Get[[]binlog.Position](j.store, watchRecord)
 	if err != nil {
@@ -49,7 +68,7 @@ func (j *Job) watchWrites(ctx context.Context, layout *cutover.Layout) error {
 	}
 	var mu sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
-	for i, from := range append([]binlog.Position(nil), positions...) {
+	for i, from := range slices.Clone(positions) {
 		group.Go(func() error {
 			return afterTheSwitch(cutover.WatchWrites(ctx, j.cfg, i, layout, from, func(reached binlog.Position) error {
 				mu.Lock()

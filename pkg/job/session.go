@@ -148,16 +148,19 @@ func connect(ctx context.Context, endpoint mysqlconn.Endpoint) (source, error) {
 	return source{log, snapshot.NewReader(endpoint)}, nil
 }
 
-// prepare takes the targets over, finishes a schema change and gives new tables their places.
-func prepare(ctx context.Context, writer *applier.Applier, follower *ddl.Follower, plan *router.Plan, progress *checkpoint.Progress, flow checkpoint.Flow) error {
-	err := writer.Claim(ctx, progress.Ledger, func(ledger checkpoint.Ledger) error {
+func claim(ctx context.Context, writer *applier.Applier, progress *checkpoint.Progress, flow checkpoint.Flow) error {
+	return writer.Claim(ctx, progress.Ledger, func(ledger checkpoint.Ledger) error {
 		progress.Ledger = ledger
 		return flow.Save(progress)
 	})
-	if err != nil {
+}
+
+// prepare takes the targets over, finishes a schema change and gives new tables their places.
+func prepare(ctx context.Context, writer *applier.Applier, follower *ddl.Follower, plan *router.Plan, progress *checkpoint.Progress, flow checkpoint.Flow) error {
+	if err := claim(ctx, writer, progress, flow); err != nil {
 		return err
 	}
-	err = follower.Carry(ctx, writer, progress, func() error {
+	err := follower.Carry(ctx, writer, progress, func() error {
 		progress.Ledger = writer.Ledger()
 		return flow.Save(progress)
 	})
