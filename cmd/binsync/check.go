@@ -67,6 +67,9 @@ func (r checkResult) write(w io.Writer) {
 	if len(r.Tables) > 0 {
 		r.writePlan(w)
 	}
+	if r.Sample != nil {
+		r.Sample.Write(w)
+	}
 	if r.Cutover != nil {
 		r.Cutover.Write(w, progress.Text)
 	}

@@ -22,6 +22,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(),
 		a.checkCommand(),
+		a.routeCommand(),
 		a.runCommand(),
 		a.statusCommand(),
 		a.waitCommand(),

@@ -13,6 +13,7 @@ import (
 	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/router"
+	"github.com/binsync/binsync/pkg/sample"
 )
 
 // parallelism bounds the checks, and so the connections, at work at one time.
@@ -55,6 +56,7 @@ func Run(ctx context.Context, cfg *config.Config, options Options) *Report {
 		c.describePlan()
 		if options.Sample || options.Leftovers {
 			c.listLeftovers(ctx)
+			c.takeSample(ctx)
 		}
 	}
 	if ctx.Err() != nil {
@@ -81,6 +83,17 @@ func (c *checker) makePlan(ctx context.Context) {
 		err = errors.Join(err, buildErr)
 	}
 	c.add(findings{problems: fault.List(err)})
+}
+
+func (c *checker) takeSample(ctx context.Context) {
+	taken, err := sample.Take(ctx, c.cfg, c.report.Plan)
+	switch {
+	case err == nil:
+		c.report.Sample = taken
+		c.add(findings{problems: taken.Problems, warnings: taken.Warnings})
+	case len(c.report.Problems) == 0: // otherwise one of them is the likely cause
+		c.add(findings{problems: []error{err}})
+	}
 }
 
 // each runs n checks side by side and reports their findings in order.

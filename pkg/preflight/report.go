@@ -5,6 +5,7 @@ import (
 
 	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/router"
+	"github.com/binsync/binsync/pkg/sample"
 )
 
 // Report is what preflight found. Plan is nil if a problem kept it from being made.
@@ -16,6 +17,8 @@ type Report struct {
 	LeftBehind []Leftover  `json:"left_behind"`
 	Tables     []TablePlan `json:"tables"`
 	Shards     []ShardPlan `json:"shards"`
+	// Sample is set only under Options.Sample.
+	Sample *sample.Report `json:"sample,omitempty"`
 
 	Inputs []router.Input `json:"-"`
 	Plan   *router.Plan   `json:"-"`

@@ -24,7 +24,8 @@ func (b *builder) reshape(p *Placement) error {
 			err = fmt.Errorf("filter: %w", err)
 		}
 	}
-	if len(p.Spec.Columns) == 0 && p.slotRule() == nil {
+	// A definition without its CREATE statement serves only to place keys.
+	if len(p.Spec.Columns) == 0 && (p.slotRule() == nil || p.Table.Def.Create == "") {
 		return err
 	}
 	changes, problems := b.checkColumns(p)

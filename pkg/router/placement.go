@@ -81,8 +81,9 @@ func (p *Placement) choosers() []*chooser {
 // UnplacedError is the cause of the halt that Route returns for a key without a place.
 type UnplacedError struct {
 	// Key is the column and its value, as in `region="north"`.
-	Key  string
-	halt error
+	Key    string
+	Reason error
+	halt   error
 }
 
 func (e *UnplacedError) Error() string { return e.halt.Error() }
@@ -93,7 +94,7 @@ func (p *Placement) unplaced(c *chooser, values []schema.Value, reason error) er
 	if len(c.path) > 0 {
 		key = c.path[len(c.path)-1].table.ID + "." + key
 	}
-	return &UnplacedError{key, fault.Halt(fmt.Sprintf("%s has no place for %s: %v", p.describeRow(values), key, reason), c.remedy)}
+	return &UnplacedError{key, reason, fault.Halt(fmt.Sprintf("%s has no place for %s: %v", p.describeRow(values), key, reason), c.remedy)}
 }
 
 func (p *Placement) describeRow(values []schema.Value) string {
