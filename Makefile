@@ -3,10 +3,16 @@ MATRIX  ?= 5.7,8.0,8.4,9.6,mariadb
 SHARED  ?= ../shared
 COMPOSE ?= docker compose
 
-# Tests build and run programs, which the test cache cannot see.
-GOTEST = go test -count=1 $(TESTFLAGS)
+# Tests build and run programs, which the test cache cannot see, and spend much of their time waiting.
+GOTEST = go test -count=1 -parallel 4 $(TESTFLAGS)
 
-.PHONY: bench build demo package lint lint-deploy test test-matrix test-shared test-full chaos e2e-docker
+# What depends on the server's version: whole packages, and the beginnings of names in e2e.
+MATRIX_PACKAGES = ./e2e/values ./internal/localdb ./pkg/binlog ./pkg/grants ./pkg/schema
+MATRIX_TESTS    = Scenarios Comparison BusyTables LargeTransaction SourceRestarts CommitsThatAreLogged \
+	CheckListsEvery DDLIsCarried VerifySeesSubtle BankThrough CutoverCarries
+space := $() $()
+
+.PHONY: bench build demo package lint lint-deploy test test-matrix test-memory test-shared test-full chaos e2e-docker
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/binsync ./cmd/binsync
@@ -28,7 +34,11 @@ test:
 	$(GOTEST) -timeout 20m ./...
 
 test-matrix:
-	BINSYNC_MATRIX=$(MATRIX) $(GOTEST) -timeout 30m ./...
+	BINSYNC_MATRIX=$(MATRIX) $(GOTEST) -timeout 30m $(MATRIX_PACKAGES)
+	BINSYNC_MATRIX=$(MATRIX) $(GOTEST) -timeout 30m -run '^Test($(subst $(space),|,$(MATRIX_TESTS)))' ./e2e
+
+test-memory:
+	$(GOTEST) -timeout 2h -run TestMemory ./e2e
 
 test-shared:
 	BINSYNC_SHARED=$(abspath $(SHARED)) $(GOTEST) -run Shared ./...
