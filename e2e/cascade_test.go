@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/binsync/binsync/e2e/rig"
@@ -12,14 +10,7 @@ import (
 
 func TestSharedSakilaCascades(t *testing.T) {
 	t.Parallel()
-	shared := os.Getenv("BINSYNC_SHARED")
-	if shared == "" {
-		t.Skip("make test-shared runs this")
-	}
-	j := rig.New(t, rig.Options{Shards: 4})
-	for _, file := range []string{"sakila-mv-schema.sql", "sakila-mv-data.sql"} {
-		loadSakila(t, j.Source, filepath.Join(shared, "data", "sakila", file))
-	}
+	j := sakilaJob(t)
 	j.Tables = `
 		- {name: payment, shard: {column: customer_id, function: mod}}
 		- {name: rental, shard: {column: customer_id, function: mod}}

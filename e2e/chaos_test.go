@@ -75,25 +75,20 @@ func TestChaos(t *testing.T) {
 }
 
 var chaosFaults = map[string]func(*chaos, *rig.DB){
-	"kill the daemon":    func(c *chaos, _ *rig.DB) { c.daemon.Kill() },
-	"stop the daemon":    func(c *chaos, _ *rig.DB) { c.daemon.Terminate() },
-	"cut":                func(c *chaos, db *rig.DB) { c.links[db].Cut() },
-	"cut inside a read":  func(c *chaos, db *rig.DB) { c.links[db].CutAfter(1 + c.random.IntN(3000)) },
-	"cut at a commit":    func(c *chaos, db *rig.DB) { c.links[db].CutOn("COMMIT") },
-	"half-open":          func(c *chaos, db *rig.DB) { c.links[db].HalfOpen() },
-	"stall":              func(c *chaos, db *rig.DB) { c.links[db].Stall() },
-	"delay":              func(c *chaos, db *rig.DB) { c.links[db].Delay(20 * time.Millisecond) },
-	"unreachable":        func(c *chaos, db *rig.DB) { c.links[db].Down() },
-	"kill connections":   func(_ *chaos, db *rig.DB) { db.KillConnections("TRUE") },
-	"crash the server":   func(_ *chaos, db *rig.DB) { db.Server.Kill(); db.Restart() },
-	"restart the server": func(_ *chaos, db *rig.DB) { db.Restart() },
-	"rotate the binlog":  func(c *chaos, _ *rig.DB) { c.Source.Exec("FLUSH BINARY LOGS") },
-	"kill at a pause point": func(c *chaos, _ *rig.DB) {
-		hold := c.Hold(pick(c, streamPoints))
-		hold.Reached()
-		c.daemon.Kill()
-		hold.Release()
-	},
+	"kill the daemon":       func(c *chaos, _ *rig.DB) { c.daemon.Kill() },
+	"stop the daemon":       func(c *chaos, _ *rig.DB) { c.daemon.Terminate() },
+	"cut":                   func(c *chaos, db *rig.DB) { c.links[db].Cut() },
+	"cut inside a read":     func(c *chaos, db *rig.DB) { c.links[db].CutAfter(1 + c.random.IntN(3000)) },
+	"cut at a commit":       func(c *chaos, db *rig.DB) { c.links[db].CutOn("COMMIT") },
+	"half-open":             func(c *chaos, db *rig.DB) { c.links[db].HalfOpen() },
+	"stall":                 func(c *chaos, db *rig.DB) { c.links[db].Stall() },
+	"delay":                 func(c *chaos, db *rig.DB) { c.links[db].Delay(20 * time.Millisecond) },
+	"unreachable":           func(c *chaos, db *rig.DB) { c.links[db].Down() },
+	"kill connections":      func(_ *chaos, db *rig.DB) { db.KillConnections("TRUE") },
+	"crash the server":      func(_ *chaos, db *rig.DB) { db.Server.Kill(); db.Restart() },
+	"restart the server":    func(_ *chaos, db *rig.DB) { db.Restart() },
+	"rotate the binlog":     func(c *chaos, _ *rig.DB) { c.Source.Exec("FLUSH BINARY LOGS") },
+	"kill at a pause point": func(c *chaos, _ *rig.DB) { c.Hold(pick(c, streamPoints)).Crash() },
 	"freeze the daemon": func(c *chaos, _ *rig.DB) {
 		c.daemon.Signal(syscall.SIGSTOP)
 		c.linger()

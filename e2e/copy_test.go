@@ -26,9 +26,8 @@ func TestCopyResumesAtExtremeKeys(t *testing.T) {
 			j.Source.Exec("CREATE TABLE t (id " + keyType + " PRIMARY KEY); INSERT INTO t VALUES " + keys)
 			j.Tables, j.Tuning["chunk_rows"] = "- name: t", "1"
 			for range 4 {
-				daemon, read := j.StartUntilChunk(2)
-				daemon.Kill()
-				read.Release()
+				_, read := j.StartUntilChunk(2)
+				read.Crash()
 			}
 			if copied := j.Status().Tables[0].RowsCopied; copied != 4 {
 				t.Errorf("four runs of one chunk copied %d rows", copied)
@@ -68,10 +67,8 @@ func TestResumeDoesNotReviveADeletedRow(t *testing.T) {
 	t.Parallel()
 	j := sbtestJob(t, rig.Options{}, 1000)
 	j.Tuning["chunk_rows"] = "100"
-	daemon, read := j.StartUntilChunk(3)
-	written := read.Advance("chunk-written")
-	daemon.Kill()
-	written.Release()
+	_, read := j.StartUntilChunk(3)
+	read.Advance("chunk-written").Crash()
 	j.Source.Exec("DELETE FROM t WHERE id % 10 = 0; UPDATE t SET k = k + 1 WHERE id % 10 = 1")
 	j.Once()
 	if rows := j.Same("t", rig.Mod("k")); rows != 900 {

@@ -43,11 +43,10 @@ func TestKillAtEveryPausePoint(t *testing.T) {
 	// The stream's points come twice: between the rounds of the copy, and after it.
 	for _, point := range slices.Concat(startPoints, copyPoints[:3], streamPoints, copyPoints[3:], streamPoints) {
 		hold := j.Hold(point)
-		daemon := j.Launch()
+		j.Launch()
 		hold.Reached()
 		load.Await(5)
-		daemon.Kill()
-		hold.Release()
+		hold.Crash()
 	}
 	load.Stop()
 	j.Start()
@@ -99,12 +98,10 @@ func TestLargeTransactionIsNeverAppliedInPart(t *testing.T) {
 		j.Source.Exec("UPDATE t SET k = k + 1, c = REVERSE(c)")
 		hold := j.Hold("window-written")
 		link.CutAfter(1 << 20)
-		daemon := j.Start()
+		j.Start()
 		rig.Eventually(t, "a cut inside the transaction", func() bool { return link.Cuts() == 1 })
 		link.CutAfter(1 << 20)
-		hold.Reached()
-		daemon.Kill()
-		hold.Release()
+		hold.Crash()
 		if link.Cuts() != 2 {
 			t.Errorf("%d of 2 cuts happened", link.Cuts())
 		}

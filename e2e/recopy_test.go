@@ -61,10 +61,8 @@ func TestRecopySurvivesKills(t *testing.T) {
 	j.Must("recopy", "t")
 	for _, point := range []string{"before-checkpoint", "chunk-written", "after-commit"} {
 		hold := j.Hold(point)
-		daemon := j.Launch()
-		hold.Reached()
-		daemon.Kill()
-		hold.Release()
+		j.Launch()
+		hold.Crash()
 		j.Source.Exec("UPDATE t SET k = k + 1 WHERE id % 7 = 0")
 	}
 	j.Once()

@@ -15,14 +15,7 @@ import (
 
 func TestSharedSakilaEndsIdentical(t *testing.T) {
 	t.Parallel()
-	shared := os.Getenv("BINSYNC_SHARED")
-	if shared == "" {
-		t.Skip("make test-shared runs this")
-	}
-	j := rig.New(t, rig.Options{Shards: 4})
-	for _, file := range []string{"sakila-mv-schema.sql", "sakila-mv-data.sql"} {
-		loadSakila(t, j.Source, filepath.Join(shared, "data", "sakila", file))
-	}
+	j := sakilaJob(t)
 	j.Tables = `
 		- {name: payment, shard: {column: customer_id, function: mod}}
 		- {name: rental, shard: {column: customer_id, function: mod}}
@@ -55,6 +48,20 @@ func TestSharedSakilaEndsIdentical(t *testing.T) {
 	if len(tables) != 16 || rows < 45000 {
 		t.Errorf("compared only %d rows in %d tables", rows, len(tables))
 	}
+}
+
+// sakilaJob has the Sakila database as its source, and four shards on two servers.
+func sakilaJob(t *testing.T) *rig.Job {
+	t.Helper()
+	shared := os.Getenv("BINSYNC_SHARED")
+	if shared == "" {
+		t.Skip("make test-shared runs this")
+	}
+	j := rig.New(t, rig.Options{Shards: 4})
+	for _, file := range []string{"sakila-mv-schema.sql", "sakila-mv-data.sql"} {
+		loadSakila(t, j.Source, filepath.Join(shared, "data", "sakila", file))
+	}
+	return j
 }
 
 // loadSakila runs a script that was written for the mysql client, in db instead of a database named sakila.

@@ -28,10 +28,8 @@ func (s *scenario) take(t *testing.T, j *rig.Job, path string) (last, daemon *ri
 		s.follow(t, j, steps[:1], once).Expect(0)
 		s.change(j)
 		folded := j.Hold("window-folded")
-		crashing := j.Launch()
-		unsaved := folded.Reached().Advance("before-checkpoint")
-		crashing.Kill()
-		unsaved.Release()
+		j.Launch()
+		folded.Reached().Advance("before-checkpoint").Crash()
 		return s.follow(t, j, []string{""}, once), nil
 	}
 

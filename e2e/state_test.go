@@ -41,4 +41,16 @@ func TestDamagedStateIsRefused(t *testing.T) {
 	restore()
 	j.Once()
 	j.Same("t", rig.Mod("k"))
+
+	// That run has left the backup out of date. Without any state, a recopy starts over.
+	j.Source.Exec("DELETE FROM t WHERE id < 10")
+	restore()
+	j.Run("run", "--once").Expect(3, "out of date", "recopy")
+	if err := os.RemoveAll(j.StateDir()); err != nil {
+		t.Fatal(err)
+	}
+	j.Run("run", "--once").Expect(3, "recopy")
+	j.Must("recopy")
+	j.Once()
+	j.Same("t", rig.Mod("k"))
 }

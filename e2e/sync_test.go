@@ -41,23 +41,20 @@ func TestBusyTablesSurviveKills(t *testing.T) {
 		j.Tuning["chunk_rows"] = "200"
 		load := j.Source.Write(rig.SbtestMix(rows, "t", "t2"), 1, 2)
 
-		daemon, read := j.StartUntilChunk(4)
+		_, read := j.StartUntilChunk(4)
 		load.Await(30)
-		daemon.Kill()
-		read.Release()
+		read.Crash()
 		if phase := j.Status().Phase; phase != "copying" {
 			t.Fatalf("killed in phase %q, want copying", phase)
 		}
 
 		j.Tuning["copy_workers"], j.Tuning["round"] = "4", "20ms"
-		daemon = j.Start()
+		j.Start()
 		j.Wait()
-		committed := j.Hold("after-commit").Reached()
-		daemon.Kill()
-		committed.Release()
+		j.Hold("after-commit").Crash()
 		load.Await(30)
 
-		daemon = j.Start()
+		daemon := j.Start()
 		load.Await(30)
 		load.Stop()
 		settle(j)

@@ -143,6 +143,14 @@ func (h Hold) Release() {
 	check(h.job.t, os.RemoveAll(h.path))
 }
 
+// Crash kills the latest daemon once it has stopped at the point, and disarms the point.
+func (h Hold) Crash() {
+	h.job.t.Helper()
+	h.Reached()
+	h.job.daemon.Kill()
+	h.Release()
+}
+
 // Advance lets the program go on as far as another point, and waits for it there.
 func (h Hold) Advance(point string) Hold {
 	h.job.t.Helper()

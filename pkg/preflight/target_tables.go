@@ -78,7 +78,7 @@ func (t targetTables) checkFresh(ctx context.Context, names []schema.Name, wante
 	if len(filled) > 0 {
 		t.refuse(fault.Halt(fmt.Sprintf("target %s is not empty: there are rows in %s", t.endpoint.Name, Some(filled)),
 			"binsync never overwrites rows that it did not write: empty those tables or use another database; "+
-				"to go on with an earlier job, restore its state_dir"))
+				"to go on with an earlier job, restore its state_dir, or run `binsync recopy` if that is lost"))
 	}
 	actual, err := schema.Load(ctx, t.login.db, names...)
 	for _, table := range actual {
