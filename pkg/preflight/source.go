@@ -108,6 +108,6 @@ func (c *checker) checkSource(ctx context.Context, source int, f *findings) {
 
 func (c *checker) hintHistory(l *login, f *findings) {
 	if missing := l.account.Missing(grants.Need{Privileges: []string{"PROCESS"}}); c.cfg.Throttle.HistoryLength > 0 && len(missing) > 0 {
-		f.hint(fmt.Sprintf("the copy can back off on the InnoDB history length of %s after: %s", l.endpoint, missing[0]))
+		f.hint("the copy can also back off on a server's InnoDB history length, after: " + missing[0])
 	}
 }

@@ -39,7 +39,7 @@ export function diagram(status, shards) {
       return [
         wire(hub.x + hub.width, height / 2, target.x, middle(i, all), flowing),
         box(target, middle(i, all), t.name, `${count(t.rows_written)} written, ${count(t.rows_deleted)} deleted`,
-          svg("text", { class: "end", x: target.width - 10, y: 21 }, held === null ? "size unknown" : `${count(held)} rows`),
+          svg("text", { class: "end", x: target.width - 10, y: 21 }, held === null ? `${count(t.rows_written)} written` : `${count(held)} rows`),
           svg("rect", { class: "share", x: 10, y: 32, width: (barWidth * held) / most, height: 6, rx: 3 })),
       ];
     }));

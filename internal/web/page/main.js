@@ -18,6 +18,7 @@ async function refresh() {
   show("job", status.job);
   show("phases", phases(status));
   show("notices", notices(status));
+  show("waiting", `Waiting for ${status.waiting_for}.`);
   show("figures", figures(status, points.at(-1)));
   show("diagram", diagram(status, shards));
   show("lag", chart("Lag", points, { lag: "lag_seconds" }));

@@ -1,6 +1,8 @@
 import { count, duration, html, table } from "./dom.js";
 
-const forward = ["copying", "indexing", "streaming"];
+const story = ["copying", "indexing", "streaming", "switched", "finished"];
+// These pass within a cutover, a rollback or a finish, and are shown only while they last.
+const passing = { fencing: 3, announcing: 3, "fencing-targets": 4, returning: 4, returned: 4, finishing: 4 };
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const isCopied = (t) => t.state !== "waiting" && t.state !== "copying";
 const expected = (t) => (isCopied(t) ? t.rows_copied : Math.max(t.rows_estimated, t.rows_copied));
@@ -9,7 +11,7 @@ const fraction = (tables) =>
 const percent = (tables) => `${Math.floor(100 * fraction(tables))}%`;
 
 export function phases({ phase }) {
-  const steps = phase === "new" || forward.includes(phase) ? forward : [...forward, phase];
+  const steps = phase in passing ? story.toSpliced(passing[phase], 0, phase) : story;
   const current = steps.indexOf(phase);
   return steps.map((step, i) => html("li", i === current ? { "aria-current": "step" } : { class: i < current ? "done" : "" }, step));
 }
@@ -40,7 +42,7 @@ export function figures(status, now = {}) {
   const lags = status.sources.map((s) => s.lag_seconds);
   return [
     figure("Copy", percent(status.tables), copyDetail(status.tables, now.copied_per_second)),
-    figure("Lag", duration(lags.includes(null) ? null : Math.max(0, ...lags)), `waiting for ${status.waiting_for}`),
+    figure("Lag", duration(lags.includes(null) ? null : Math.max(0, ...lags)), "of the slowest source"),
     figure("Changes", count(sum(status.tables, (t) => t.changes)), `${count(now.changes_per_second ?? 0)} a second`),
     figure("Mode", status.mode, "what /v1/mode tells the application"),
   ];
