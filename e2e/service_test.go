@@ -190,3 +190,24 @@ func TestInitSuggestsRulesThatWork(t *testing.T) {
 	}
 	j.Targets[0].Expect("SELECT COUNT(*) FROM `007: [odd] #name*`", "0")
 }
+
+func TestJobsShareTargetDatabases(t *testing.T) {
+	t.Parallel()
+	j := ordersJob(t, rig.Options{})
+	j.Source.Exec("CREATE TABLE events LIKE orders; INSERT INTO events SELECT * FROM orders")
+	j.Start()
+	j.Wait()
+	second := replacing("name: "+j.Name, "name: events", "orders", "events", "listen: "+j.Listen, "")
+	j.Edit = second
+	j.Once()
+	j.Same("events", rig.Mod("customer_id"))
+	j.Must("abort")
+
+	j.Edit = nil
+	j.Source.Exec("UPDATE orders SET customer_id = customer_id + 1")
+	j.Wait()
+	j.Same("orders", rig.Mod("customer_id"))
+	if retries := j.Status().Retries; retries > 0 {
+		t.Errorf("the second job disturbed the first: %d retries", retries)
+	}
+}
