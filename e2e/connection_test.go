@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +78,12 @@ func TestTLSSocketsAndPasswordFiles(t *testing.T) {
 		return fmt.Sprintf("tls: {ca: %s/%s.pem, cert: %[1]s/client.pem, key: %[1]s/client.key, %[3]s}", dir, ca, more)
 	}
 
+	if !strings.Contains(j.Source.Value("SELECT @@tls_version"), "1.2") { // MySQL 5.7 built with yaSSL
+		connectBy(j, "tls: {mode: preferred}")
+		j.Run("run").Expect(3, "needs TLS 1.2")
+		syncs("tls: {mode: disabled}")
+		return
+	}
 	demand("X509")
 	for settings, message := range map[string]string{
 		"tls: {mode: required}":                  "refused the login",

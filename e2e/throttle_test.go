@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/binsync/binsync/e2e/rig"
-	"github.com/binsync/binsync/internal/localdb"
 )
 
 func awaitReport(t *testing.T, j *rig.Job, text string) {
@@ -76,9 +75,6 @@ func TestCopyFromAReplica(t *testing.T) {
 			primary := rig.Private(t, "", gtid)
 			j := ordersJob(t, rig.Options{Source: primary})
 			standby := j.Source.Standby(gtid)
-			if primary.Binary.Version == localdb.MariaDB {
-				j.Source.GrantGlobal("REPLICA MONITOR")
-			}
 			j.Edit = replacing("targets:\n", fmt.Sprintf(
 				"    read_from: standby\n    replicas: [{name: standby, url: \"mysql://%s:${DB_PASSWORD}@%s\"}]\ntargets:\n", j.Source.User, standby.Addr))
 			rig.Eventually(t, "the replica", func() bool {

@@ -42,7 +42,7 @@ func (a *app) watchStatus(ctx context.Context, cfg *config.Config) error {
 	for {
 		report, err := control.Status(ctx, cfg)
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // a signal is how a watch ends
 		} else if err != nil {
 			return err
 		}

@@ -97,6 +97,8 @@ func (j *Job) AddSource(name string, server *localdb.Server) *DB {
 		if version != "5.7" {
 			source.GrantGlobal("XA_RECOVER_ADMIN")
 		}
+	} else {
+		source.GrantGlobal("REPLICA MONITOR")
 	}
 	j.Sources = append(j.Sources, source)
 	return source

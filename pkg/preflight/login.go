@@ -106,6 +106,9 @@ func explainConnect(ep mysqlconn.Endpoint, err error) error {
 			"if only the name differs, set tls.server_name or tls.mode: verify_ca")
 	case errors.Is(err, mysql.ErrNoTLS):
 		return fault.Halt(cause, "turn TLS on at the server, or remove the tls settings")
+	case strings.Contains(err.Error(), "tls: "): // most handshake errors have no type
+		return fault.Halt(cause, "check tls.cert and tls.key, if set. binsync needs TLS 1.2, which MySQL before 5.7.28 "+
+			"often lacks: upgrade the server, or set tls.mode: disabled")
 	case mysqlconn.Code(err) == insecureTransport:
 		return fault.Halt(cause, "set tls.mode: required, or tls.ca")
 	}

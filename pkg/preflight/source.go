@@ -25,13 +25,16 @@ const RetentionRemedy = "raise binlog_expire_logs_seconds (5.7: expire_logs_days
 // BinlogPrivileges are the global privileges that following a server's binlog takes.
 func BinlogPrivileges(server mysqlconn.Server) []string {
 	privileges := []string{"REPLICATION SLAVE", "REPLICATION CLIENT"}
-	if !server.MariaDB && !server.GTID {
-		privileges = append(privileges, "RELOAD")
+	switch {
+	case server.MariaDB:
+		return append(privileges, "REPLICA MONITOR")
+	case server.GTID:
+		return privileges
+	case server.Number < 80000:
+		return append(privileges, "RELOAD")
+	default:
+		return append(privileges, "RELOAD", "XA_RECOVER_ADMIN")
 	}
-	if !server.MariaDB && !server.GTID && server.Number >= 80000 {
-		privileges = append(privileges, "XA_RECOVER_ADMIN")
-	}
-	return privileges
 }
 
 // canRead accepts SELECT on single tables only if the config has no pattern, since a pattern would

@@ -28,9 +28,9 @@ func reached(ctx context.Context, db *sql.DB, head binlog.Position) (done bool, 
 }
 
 func (c Channel) executed(head binlog.Position) bool {
-	file := c["Relay_Source_Log_File"].String
-	offset, err := strconv.ParseUint(c["Exec_Source_Log_Pos"].String, 10, 64)
-	if err != nil || c["Source_UUID"].String != head.Server {
+	file := c["Relay_Source_Log_File"]
+	offset, err := strconv.ParseUint(c["Exec_Source_Log_Pos"], 10, 64)
+	if err != nil || c["Source_UUID"] != head.Server {
 		return false
 	}
 	// binlog.1000000 follows binlog.999999.
@@ -44,9 +44,10 @@ func (c Channel) Filter() string {
 		"Replicate_Do_DB", "Replicate_Ignore_DB", "Replicate_Do_Table", "Replicate_Ignore_Table",
 		"Replicate_Wild_Do_Table", "Replicate_Wild_Ignore_Table", "Replicate_Rewrite_DB",
 	} {
-		if slices.ContainsFunc(strings.Split(c[name].String, ","), func(entry string) bool {
+		if slices.ContainsFunc(strings.Split(c[name], ","), func(entry string) bool {
 			// Managed replicas always ignore some of the server's own tables.
-			return entry != "" && !(strings.Contains(name, "Ignore") && systemTable.MatchString(entry))
+			harmless := strings.Contains(name, "Ignore") && systemTable.MatchString(entry)
+			return entry != "" && !harmless
 		}) {
 			return name
 		}

@@ -15,40 +15,24 @@ import (
 )
 
 // Channel is one row of SHOW REPLICA STATUS, keyed by today's column names on every server.
-type Channel map[string]sql.NullString
+type Channel map[string]string
 
 var currentNames = strings.NewReplacer("Master", "Source", "Slave", "Replica")
 
 // Channels returns what a server replicates from; nothing if it is not a replica.
 func Channels(ctx context.Context, db *sql.DB) ([]Channel, error) {
-	rows, err := db.QueryContext(ctx, "SHOW REPLICA STATUS")
+	rows, err := mysqlconn.Show(ctx, db, "SHOW REPLICA STATUS")
 	if mysqlconn.Code(err) == protocol.ER_PARSE_ERROR { // before MySQL 8.0.22
-		rows, err = db.QueryContext(ctx, "SHOW SLAVE STATUS")
+		rows, err = mysqlconn.Show(ctx, db, "SHOW SLAVE STATUS")
 	}
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	columns, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	values, pointers := make([]sql.NullString, len(columns)), make([]any, len(columns))
-	for i := range values {
-		pointers[i] = &values[i]
-	}
-	var channels []Channel
-	for rows.Next() {
-		if err := rows.Scan(pointers...); err != nil {
-			return nil, err
+	channels := make([]Channel, len(rows))
+	for i, row := range rows {
+		channels[i] = make(Channel, len(row))
+		for name, value := range row {
+			channels[i][currentNames.Replace(name)] = value
 		}
-		channel := make(Channel, len(columns))
-		for i, name := range columns {
-			channel[currentNames.Replace(name)] = values[i]
-		}
-		channels = append(channels, channel)
 	}
-	return channels, rows.Err()
+	return channels, err
 }
 
 // Lag returns how far a replica is behind. It fails if the server is not replicating.
@@ -62,7 +46,7 @@ func Lag(ctx context.Context, db *sql.DB) (time.Duration, error) {
 	}
 	var lag time.Duration
 	for _, channel := range channels {
-		seconds, err := strconv.Atoi(channel["Seconds_Behind_Source"].String)
+		seconds, err := strconv.Atoi(channel["Seconds_Behind_Source"])
 		if err != nil {
 			return 0, errors.New("its replication is stopped")
 		}
