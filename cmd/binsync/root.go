@@ -21,6 +21,7 @@ var version string
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(),
+		a.importCommand(),
 		a.checkCommand(),
 		a.routeCommand(),
 		a.runCommand(),

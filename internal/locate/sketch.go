@@ -155,3 +155,9 @@ func (s *sketcher) column(input *router.Input, name string, g guess) guess {
 	def.Columns = append(def.Columns, schema.Column(g))
 	return g
 }
+
+// CheckRules reports the mistakes in a table's rules that no type of column would cure.
+func CheckRules(cfg *config.Config, table string) error {
+	_, err := sketch(cfg, table, asText)
+	return err
+}

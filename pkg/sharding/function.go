@@ -89,6 +89,12 @@ func find(name string) (definition, error) {
 	return definition{}, fmt.Errorf("there is no function %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(definitions)), ", "))
 }
 
+// Has reports whether there is a function of that name.
+func Has(name string) bool {
+	_, err := find(name)
+	return err == nil
+}
+
 // New binds a shard setting. Its errors describe mistakes in the setting.
 func New(spec *config.Shard, column *schema.Column, choices Choices) (Function, error) {
 	d, err := find(spec.Function)

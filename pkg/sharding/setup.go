@@ -24,6 +24,8 @@ type setup struct {
 	properties map[string]string // by lower-case name
 	asked      []string
 	problems   []error
+	// results counts the numbers that a ShardingSphere algorithm can give.
+	results int
 }
 
 func newSetup(spec *config.Shard, column *schema.Column, choices Choices) *setup {

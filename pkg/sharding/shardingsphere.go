@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/binsync/binsync/pkg/config"
+	"github.com/binsync/binsync/pkg/schema"
 )
 
 // numbered adapts a function whose result is the number that ends a name, not a position.
@@ -40,6 +43,7 @@ func sphereMod(s *setup) Func {
 	if min(front, back) < 0 || max(front, back) > math.MaxInt32 {
 		s.fail("start-offset and stop-offset count characters, from 0")
 	}
+	s.results = n
 	s.flag("zero-padding") // the names show the padding
 	return func(key []byte) (int, error) {
 		if front+back > 0 {
@@ -61,6 +65,7 @@ func sphereMod(s *setup) Func {
 
 func sphereHashMod(s *setup) Func {
 	n, class, normalizes := s.positive("sharding-count", s.choices.Len()), s.plainKeyType(), s.flag("normalize-numeric-int-range")
+	s.results = n
 	return func(key []byte) (int, error) {
 		if normalizes && class <= javaBigInteger {
 			if k, err := parseInteger(key, 32); err == nil {
@@ -80,6 +85,8 @@ func sphereVolumeRange(s *setup) Func {
 	if high < low || uint(high-low) < volume {
 		s.fail("range-lower and range-upper must be at least sharding-volume apart")
 	}
+	last := int(2 + (uint(high-low)-1)/volume)
+	s.results = last + 1
 	return onLong(func(k int) (int, error) {
 		switch {
 		case k < low:
@@ -87,7 +94,7 @@ func sphereVolumeRange(s *setup) Func {
 		case k < high:
 			return int(1 + uint(k-low)/volume), nil
 		}
-		return int(2 + (uint(high-low)-1)/volume), nil
+		return last, nil
 	})
 }
 
@@ -103,7 +110,22 @@ func sphereBoundaryRange(s *setup) Func {
 		s.fail("property sharding-ranges holds no integer")
 	}
 	slices.Sort(bounds)
+	s.results = len(bounds) + 1
 	return onLong(func(k int) (int, error) {
 		return sort.Search(len(bounds), func(i int) bool { return bounds[i] > k }), nil
 	})
+}
+
+// AutoTables returns how many tables ShardingSphere makes for an algorithm of its autoTables, or 0
+// if the setting does not say.
+func AutoTables(spec *config.Shard) int {
+	d, err := find(spec.Function)
+	if err != nil {
+		return 0
+	}
+	s := newSetup(spec, &schema.Column{}, Choices{})
+	if d.build(s); s.failed() {
+		return 0
+	}
+	return s.results
 }

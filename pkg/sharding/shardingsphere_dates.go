@@ -24,6 +24,7 @@ func sphereAutoInterval(s *setup) Func {
 	upper := s.smartTime("datetime-upper", s.required("datetime-upper"), pattern).Unix()
 	seconds := s.positive("sharding-seconds", 0)
 	last := int(upper-lower)/seconds + 1
+	s.results = last + 1
 	return func(key []byte) (int, error) {
 		if class != javaString && class != javaTimestamp {
 			return 0, errKeyType
