@@ -15,9 +15,12 @@ import (
 )
 
 // warning is the server's report that it stored something other than it was given.
-type warning string
+type warning struct {
+	code    uint16
+	message string
+}
 
-func (w warning) Error() string { return string(w) }
+func (w warning) Error() string { return fmt.Sprintf("warning %d: %s", w.code, w.message) }
 
 // valueErrors are the errors that a row's values cause, apart from the SQLSTATE classes for that.
 var valueErrors = []uint16{
@@ -49,6 +52,9 @@ func rejectsValues(err error) bool {
 // deprecations are warnings about a statement's wording, such as the name of a character set.
 var deprecations = []uint16{protocol.ER_WARN_DEPRECATED_SYNTAX, protocol.ER_WARN_DEPRECATED_SYNTAX_NO_REPLACEMENT, 3719, 4079}
 
+// errNotASCII is MySQL 5.7's warning of 8-bit bytes in an ascii column, which it stores as they are.
+const errNotASCII = protocol.ER_INVALID_CHARACTER_STRING
+
 // checkWarnings fails if the last statement raised more warnings than expected.
 func (w *Writer) checkWarnings(ctx context.Context, expected int) error {
 	var count int
@@ -60,7 +66,7 @@ func (w *Writer) checkWarnings(ctx context.Context, expected int) error {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
-	reason := "the server raised a warning"
+	reason := warning{message: "the server does not list it"}
 	for rows.Next() {
 		var level, message string
 		var code uint16
@@ -68,16 +74,18 @@ func (w *Writer) checkWarnings(ctx context.Context, expected int) error {
 			return err
 		}
 		switch {
-		case slices.Contains(deprecations, code):
+		case slices.Contains(deprecations, code),
+			code == errNotASCII && expected > 0 && w.server.Number < 80000:
 			count--
-		case code != protocol.WARN_DATA_TRUNCATED || !w.namesEnum(message):
-			reason = message
+		case code == protocol.WARN_DATA_TRUNCATED && w.namesEnum(message) && expected > 0:
+		case reason.code == 0 || reason.code == errNotASCII:
+			reason = warning{code, message}
 		}
 	}
 	if err := rows.Err(); err != nil || count <= expected {
 		return err
 	}
-	return warning(reason)
+	return reason
 }
 
 func (w *Writer) namesEnum(message string) bool {
@@ -100,13 +108,14 @@ func (w *Writer) failed(err error) error {
 const rejectedRemedy = "change the target table so that it accepts the row and run `binsync resume`, " +
 	"or correct the row on the source and run `binsync recopy` for its table"
 
-func (w *Writer) rejected(row schema.Row, err error) error {
-	return fault.Halt(fmt.Sprintf("%s cannot take the row with %s: %v", w.name, w.def.DescribeKey(w.keyOf(row)), err), rejectedRemedy)
+func (w *Writer) rejected(key schema.Key, err error) error {
+	return fault.Halt(fmt.Sprintf("%s cannot take the row with %s: %v", w.name, w.def.DescribeKey(key), err), rejectedRemedy)
 }
 
-// rejectedKeys reports a rejection that cannot be pinned on one row.
-func (w *Writer) rejectedKeys(first schema.Key, err error) error {
-	return fault.Halt(fmt.Sprintf("%s cannot take the change to the rows from %s on: %v", w.name, w.def.DescribeKey(first), err), rejectedRemedy)
+func (w *Writer) loadWarned(first schema.Row, err error) error {
+	return fault.Halt(
+		fmt.Sprintf("LOAD DATA would change a row of %s at or after %s: %v", w.name, w.def.DescribeKey(w.keyOf(first)), err),
+		"run `SET GLOBAL local_infile=OFF` on the target, so that rows are written with plain statements, then `binsync resume`")
 }
 
 func (w *Writer) tooLarge(row schema.Row, size int) error {

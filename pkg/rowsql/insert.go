@@ -39,7 +39,7 @@ func (w *Writer) insert(ctx context.Context, rows []schema.Row, run runner) erro
 		case !rejectsValues(err):
 			return w.failed(err)
 		case n == 1:
-			return w.rejected(rows[0], err)
+			return w.rejected(w.keyOf(rows[0]), err)
 		default: // halve the statement until it is one row, to name that row
 			if err := w.insert(ctx, rows[:n/2], run); err != nil {
 				return err
@@ -122,7 +122,7 @@ func (w *Writer) appendTuple(row schema.Row, staged []int) (err error) {
 			buf = sqltext.AppendString(appendIntroducer(buf, f.Column), v)
 		case f.format == asDocument:
 			if buf, err = mysqljson.AppendSQL(buf, w.document(v), w.server.Number); err != nil {
-				return w.rejected(row, fmt.Errorf("column %s: %w", f.Name, err))
+				return w.rejected(w.keyOf(row), fmt.Errorf("column %s: %w", f.Name, err))
 			}
 		default:
 			buf = appendNumeric(buf, f.number(v))

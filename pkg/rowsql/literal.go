@@ -45,9 +45,9 @@ func AppendOperand(dst []byte, c *schema.Column, v schema.Value) []byte {
 		return append(dst, "NULL"...)
 	case isNumeric(c.Kind):
 		return appendNumeric(dst, v)
-	case c.Kind == schema.Text:
+	case converts(c):
 		return sqltext.AppendHex(append(appendIntroducer(dst, c), ' '), v)
-	case c.Kind == schema.Binary:
+	case c.Kind == schema.Text, c.Kind == schema.Binary: // the column's collation decides
 		return sqltext.AppendHex(append(dst, "_binary "...), v)
 	}
 	return sqltext.AppendUTF8(dst, v)
@@ -73,7 +73,8 @@ const (
 // field is a column as a Writer sees it.
 type field struct {
 	*schema.Column
-	format format
+	format  format
+	counted bool // may be AUTO_INCREMENT
 	// A FLOAT(M,D) stores its greatest value, such as 99999999.99, as the nearest float, which it
 	// may then refuse as too great. These are that float, and the number that produces it.
 	overflow, greatest []byte
@@ -95,11 +96,13 @@ func newField(c *schema.Column) field {
 	case isNumeric(c.Kind):
 		f.format = asNumber
 	}
-	if strings.HasPrefix(c.Type, "float(") {
+	if hasGreatest(c) {
 		f.findGreatest()
 	}
 	return f
 }
+
+func hasGreatest(c *schema.Column) bool { return strings.HasPrefix(c.Type, "float(") }
 
 func (f *field) findGreatest() {
 	var digits, scale int

@@ -3,6 +3,7 @@ package rowsql
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -36,12 +37,15 @@ func (w *Writer) load(ctx context.Context, rows []schema.Row) error {
 	case !rejectsValues(err):
 		return w.failed(err)
 	}
-	// Plain statements find the row to blame. If they accept every row, then only LOAD DATA balked,
-	// and no harm is done unless it has written what it warned of.
-	if found := w.insert(ctx, rows, w.strict); found != nil || mysqlconn.Code(err) != 0 {
-		return found
+	// Plain statements find the row to blame. If they accept every row, they have also overwritten
+	// what LOAD DATA stored, unless that was under another key.
+	if err := w.insert(ctx, rows, w.strict); err != nil {
+		return err
 	}
-	return w.rejectedKeys(w.keyOf(rows[0]), err)
+	if warned, ok := errors.AsType[warning](err); ok && warned.code != errNotASCII {
+		return w.loadWarned(rows[0], warned)
+	}
+	return nil
 }
 
 func (w *Writer) runLoad(ctx context.Context, rows []schema.Row) error {
@@ -61,7 +65,7 @@ func (w *Writer) runLoad(ctx context.Context, rows []schema.Row) error {
 	}
 	written, err := result.RowsAffected()
 	if err == nil && written < int64(len(rows)) {
-		return warning(fmt.Sprintf("LOAD DATA stored %d of %d rows", written, len(rows)))
+		return warning{message: fmt.Sprintf("%d of %d rows were stored", written, len(rows))}
 	}
 	return err
 }

@@ -42,7 +42,7 @@ type Writer struct {
 
 	buf, text []byte
 	// The rows of the current call, by the statement they need.
-	plain, typed, blank []schema.Row
+	plain, unloadable, blank []schema.Row
 }
 
 // NewWriter returns a Writer for a connection to that server.
@@ -58,6 +58,8 @@ func (w *Writer) Replace(ctx context.Context, name schema.Name, def *schema.Tabl
 	w.name, w.def, w.fields = name, def, w.fields[:0]
 	for i := range def.Columns {
 		w.fields = append(w.fields, newField(&def.Columns[i]))
+		// A target that its owner made may count a key that the source does not.
+		w.fields[i].counted = def.Columns[i].AutoIncrement || i == def.Key[0] && def.Columns[i].Kind == schema.Int
 	}
 	for _, row := range rows {
 		if len(row) > w.server.MaxPacket && dataSize(row) > w.server.MaxPacket {
@@ -74,7 +76,7 @@ func (w *Writer) Replace(ctx context.Context, name schema.Name, def *schema.Tabl
 	if err != nil {
 		return err
 	}
-	if err := w.insert(ctx, w.typed, w.strict); err != nil {
+	if err := w.insert(ctx, w.unloadable, w.strict); err != nil {
 		return err
 	}
 	return w.insertBlankEnums(ctx, w.blank)
@@ -84,7 +86,7 @@ func (w *Writer) Replace(ctx context.Context, name schema.Name, def *schema.Tabl
 func (w *Writer) sortOut(rows []schema.Row) []schema.Row {
 	last := -1
 	for i, f := range w.fields {
-		if f.Kind == schema.Enum || f.Kind == schema.JSON {
+		if f.Kind == schema.Enum || f.Kind == schema.JSON || f.counted {
 			last = i
 		}
 	}
@@ -92,11 +94,11 @@ func (w *Writer) sortOut(rows []schema.Row) []schema.Row {
 		return rows
 	}
 	for _, row := range rows {
-		switch blanks, typed := inspect(w.fields[:last+1], row); {
+		switch blanks, unloadable := inspect(w.fields[:last+1], row); {
 		case blanks > 0:
 			w.blank = append(w.blank, row)
-		case typed:
-			w.typed = append(w.typed, row)
+		case unloadable:
+			w.unloadable = append(w.unloadable, row)
 		default:
 			w.plain = append(w.plain, row)
 		}
@@ -104,19 +106,21 @@ func (w *Writer) sortOut(rows []schema.Row) []schema.Row {
 	return w.plain
 }
 
-// inspect counts a row's ENUMs of index 0, and reports whether it has a typed JSON document.
-func inspect(fields []field, row schema.Row) (blanks int, typed bool) {
+// inspect counts a row's ENUMs of index 0, and reports whether LOAD DATA would change it otherwise.
+func inspect(fields []field, row schema.Row) (blanks int, unloadable bool) {
 	for i := range fields {
 		var v schema.Value
 		v, row = row.Next()
 		switch f := &fields[i]; {
 		case f.format == asDocument:
-			typed = typed || mysqljson.Typed(v)
+			unloadable = unloadable || mysqljson.Typed(v)
+		case f.counted: // with a SET clause, MySQL 5.7 and MariaDB renumber 0 whatever the sql_mode
+			unloadable = unloadable || string(v) == "0" || string(v) == "0e+00"
 		case f.format == asOrdinal && f.Kind == schema.Enum && string(v) == "0":
 			blanks++
 		}
 	}
-	return blanks, typed
+	return blanks, unloadable
 }
 
 func reaches(rows []schema.Row, bytes int) bool {
@@ -139,18 +143,22 @@ func dataSize(row schema.Row) (size int) {
 func (w *Writer) Delete(ctx context.Context, name schema.Name, def *schema.Table, keys []schema.Key) error {
 	defer w.release()
 	w.name, w.def = name, def
-	for len(keys) > 0 {
-		n := min(len(keys), deleteTerms/len(def.Key))
-		for w.buildDelete(keys[:n]); n > 1 && len(w.buf) > w.statementLimit(); w.buildDelete(keys[:n]) {
+	for n := deleteTerms / len(def.Key); len(keys) > 0; {
+		n = min(n, len(keys))
+		if w.buildDelete(keys[:n]); n > 1 && len(w.buf) > w.statementLimit() {
+			n /= 2
+			continue
+		}
+		switch _, err := w.exec(ctx); {
+		case err == nil:
+			keys = keys[n:]
+		case !rejectsValues(err):
+			return fmt.Errorf("deleting from %s: %w", name, err)
+		case n == 1:
+			return w.rejected(keys[0], err)
+		default: // finds the key to blame, if any: MySQL 5.7 rejects some decimals only within an OR
 			n /= 2
 		}
-		if _, err := w.exec(ctx); err != nil {
-			if rejectsValues(err) {
-				return w.rejectedKeys(keys[0], err)
-			}
-			return fmt.Errorf("deleting from %s: %w", name, err)
-		}
-		keys = keys[n:]
 	}
 	return nil
 }
@@ -174,7 +182,7 @@ func (w *Writer) exec(ctx context.Context) (sql.Result, error) {
 
 // release lets go of the caller's rows and of unusually large buffers.
 func (w *Writer) release() {
-	for _, rows := range []*[]schema.Row{&w.plain, &w.typed, &w.blank} {
+	for _, rows := range []*[]schema.Row{&w.plain, &w.unloadable, &w.blank} {
 		clear(*rows)
 		*rows = (*rows)[:0]
 	}

@@ -18,8 +18,7 @@ import (
 //	Date, Time, ...      the server's text, with Scale fraction digits; a Timestamp in UTC
 //	Text                 the bytes in the column's character set; CHAR without trailing spaces
 //	Binary               the stored bytes; a fixed-length value with its padding
-//	JSON                 JSON text, or an SQL expression where text would lose something;
-//	                     the one kind whose bytes may differ between the two paths
+//	JSON                 canonical JSON text, with tags where text would lose a type (see mysqljson)
 //
 // A virtual column that is not part of the key is NULL.
 type Value = []byte

@@ -108,11 +108,3 @@ func appendKeyList(dst []byte, def *schema.Table) []byte {
 func appendKeyedFrom(dst []byte, table schema.Name, def *schema.Table) []byte {
 	return rowsql.AppendKeyHint(appendFrom(dst, table, mainAlias), def)
 }
-
-// needsSort reports whether the key's index holds only prefixes, so that it cannot order rows.
-func needsSort(def *schema.Table) bool {
-	return slices.ContainsFunc(def.Indexes, func(index schema.Index) bool {
-		return index.Name == def.KeyIndex &&
-			slices.ContainsFunc(index.Parts, func(part schema.IndexPart) bool { return part.Prefix > 0 })
-	})
-}

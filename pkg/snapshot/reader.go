@@ -12,6 +12,7 @@ import (
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
+	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/rowsql"
 	"github.com/binsync/binsync/pkg/schema"
@@ -71,7 +72,7 @@ func (r *Reader) Read(ctx context.Context, q Query, into *Rows) error {
 		err = r.with(ctx, q.Table, func(c *conn) error { return c.typeDocuments(ctx, &q, into) })
 	}
 	// A column that has changed its type can also make the statement or a value invalid.
-	if q.CheckShape && (err == nil || errors.Is(err, errUnreadable) || mysqlconn.Code(err) != 0) {
+	if _, halts := fault.As(err); q.CheckShape && (err == nil || halts || mysqlconn.Code(err) != 0) {
 		err = cmp.Or(r.with(ctx, q.Table, func(c *conn) error { return r.checkShapes(ctx, c, &q) }), err)
 	}
 	if err != nil {
@@ -121,6 +122,10 @@ func (r *Reader) explain(table schema.Name, err error) error {
 	}
 	if err == nil {
 		return nil
+	}
+	if errors.Is(err, errUnreadable) || mysqlconn.Code(err) == protocol.ER_DATA_OUT_OF_RANGE {
+		return fault.Halt(fmt.Sprintf("%s: %s holds a damaged value: %v", r.endpoint, table, err),
+			"overwrite that value, such as an infinite FLOAT, with a valid one, then run `binsync resume`")
 	}
 	return r.endpoint.Explain(fmt.Errorf("reading %s: %w", table, err))
 }

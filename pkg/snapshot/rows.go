@@ -116,7 +116,7 @@ func (places floats) respell(dst, row schema.Row) (schema.Row, error) {
 
 func (c *conn) read(ctx context.Context, q *Query, into *Rows) error {
 	into.reset()
-	if q.Limit > 0 && q.Columns == nil && needsSort(q.Def) {
+	if q.Limit > 0 && q.Columns == nil && rowsql.NeedsSort(q.Def) {
 		if err := c.readNear(ctx, *q, into); err != nil || into.More {
 			return err
 		}
