@@ -189,6 +189,9 @@ func (s servers) checksBytes(charset string) bool {
 func (s servers) text(t *rapid.T) column {
 	cs := s.charsets[below(t, len(s.charsets))]
 	sql, keyPart := stringType(t, "CHAR", "VARCHAR", "TEXT")
+	if !s.checksBytes(cs.name) { // 255 bytes would end inside a character
+		sql = strings.TrimPrefix(sql, "TINY")
+	}
 	return column{
 		fmt.Sprintf("%s CHARACTER SET %s COLLATE %s", sql, cs.name, cs.collations[below(t, len(cs.collations))]),
 		rapid.Custom(func(t *rapid.T) string {

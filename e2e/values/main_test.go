@@ -12,6 +12,7 @@ import (
 
 	"github.com/binsync/binsync/internal/localdb"
 	"github.com/binsync/binsync/internal/localdb/dbtest"
+	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/mysqlconn"
 	"github.com/binsync/binsync/pkg/rowsql"
 	"github.com/binsync/binsync/pkg/schema"
@@ -51,6 +52,7 @@ type database struct {
 	server  *localdb.Server
 	info    mysqlconn.Server
 	session *sql.Conn
+	pool    *sql.DB
 	writing *sql.Conn
 	reader  *snapshot.Reader
 }
@@ -63,24 +65,46 @@ func newDatabase(t testing.TB, version string) *database {
 	})
 	d := &database{name: dbtest.Database(t, server), server: server, reader: snapshot.NewReader(server.Endpoint(""))}
 	t.Cleanup(d.reader.Close)
-	pool := server.Endpoint("").Open()
-	t.Cleanup(func() { _ = pool.Close() })
-	connect := func(statements ...string) *sql.Conn {
-		conn, err := pool.Conn(t.Context())
-		must(t, err)
-		t.Cleanup(func() { _ = conn.Close() })
-		for _, statement := range statements {
-			_, err = conn.ExecContext(t.Context(), statement)
-			must(t, err)
-		}
-		return conn
-	}
-	d.session = connect("USE "+d.name, "SET sql_mode='ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'")
-	d.writing = connect(rowsql.WriteSession)
+	d.pool = server.Endpoint("").Open()
+	d.session = d.connect(t, "USE "+d.name, "SET sql_mode='ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO'")
+	d.writing = d.connect(t, rowsql.WriteSession)
+	t.Cleanup(func() { _, _, _ = d.session.Close(), d.writing.Close(), d.pool.Close() })
 	var err error
-	d.info, err = mysqlconn.Inspect(t.Context(), pool)
+	d.info, err = mysqlconn.Inspect(t.Context(), server.DB())
 	must(t, err)
 	return d
+}
+
+func (d *database) connect(t failer, statements ...string) *sql.Conn {
+	t.Helper()
+	conn, err := d.pool.Conn(t.Context())
+	must(t, err)
+	for _, statement := range statements {
+		_, err = conn.ExecContext(t.Context(), statement)
+		must(t, err)
+	}
+	return conn
+}
+
+// replace writes rows as the daemon does: in a transaction, and after a transient error once more
+// on a new connection.
+func (d *database) replace(t failer, name schema.Name, def *schema.Table, rows []schema.Row, load bool) (err error) {
+	t.Helper()
+	for range 2 {
+		_, err = d.writing.ExecContext(t.Context(), "BEGIN")
+		must(t, err)
+		if err = d.writer(load).Replace(t.Context(), name, def, rows); err == nil {
+			_, err = d.writing.ExecContext(t.Context(), "COMMIT")
+			return err
+		}
+		_, _ = d.writing.ExecContext(t.Context(), "ROLLBACK")
+		if _, halts := fault.As(err); halts {
+			break
+		}
+		_ = d.writing.Close()
+		d.writing = d.connect(t, rowsql.WriteSession)
+	}
+	return err
 }
 
 func eachVersion(t *testing.T, test func(*testing.T, *database)) {

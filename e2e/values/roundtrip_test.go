@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -49,20 +50,28 @@ func (d *database) charsets(t *testing.T) (all []charset) {
 	return all
 }
 
+var copies atomic.Int64
+
 // carry checks that the rows just put into the source's table are the same by SELECT and by binlog,
 // and that both ways of writing store the source's very bytes.
 func (r route) carry(t failer, def *schema.Table, columns string) {
 	t.Helper()
 	streamed, stored := r.from.drain(t, def)
 	sameRows(t, "the binlog against SELECT", streamed, r.from.read(t, snapshot.Query{Def: def}).Rows)
-	target := r.to.create(t, "copy", columns)
+	// A table that LOAD DATA has failed on is not loaded again, so each has a name of its own.
+	target := r.to.create(t, fmt.Sprint("copy", copies.Add(1)), columns)
+	defer r.to.exec(t, "DROP TABLE "+target.Name.SQL())
 	for _, load := range []bool{false, true} {
 		rows := streamed
 		if load { // enough of them for LOAD DATA to be chosen
 			rows = slices.Repeat(rows, 1+(64<<10)/len(slices.Concat(rows...)))
-			r.to.exec(t, "SET sql_log_bin=0", "DELETE FROM copy", "SET sql_log_bin=1")
+			r.to.exec(t, "SET sql_log_bin=0", "DELETE FROM "+target.Name.SQL(), "SET sql_log_bin=1")
 		}
-		must(t, r.to.writer(load).Replace(t.Context(), target.Name, def, rows))
+		if r.target.Number < 80000 && strings.Contains(columns, "ascii") { // LOAD DATA may warn and give way
+			must(t, r.to.replace(t, target.Name, def, rows, load))
+		} else {
+			must(t, r.to.writer(load).Replace(t.Context(), target.Name, def, rows))
+		}
 		_, written := r.to.drain(t, target)
 		sameLines(t, fmt.Sprint("the stored bytes with load=", load), written, stored)
 	}

@@ -75,10 +75,10 @@ func (w *Writer) checkWarnings(ctx context.Context, expected int) error {
 		}
 		switch {
 		case slices.Contains(deprecations, code),
-			code == errNotASCII && expected > 0 && w.server.Number < 80000:
+			code == errNotASCII && w.server.Number < 80000:
 			count--
 		case code == protocol.WARN_DATA_TRUNCATED && w.namesEnum(message) && expected > 0:
-		case reason.code == 0 || reason.code == errNotASCII:
+		default:
 			reason = warning{code, message}
 		}
 	}
@@ -109,13 +109,8 @@ const rejectedRemedy = "change the target table so that it accepts the row and r
 	"or correct the row on the source and run `binsync recopy` for its table"
 
 func (w *Writer) rejected(key schema.Key, err error) error {
+	refusedLoads.Delete(w.loadTarget()) // the row is found, and LOAD DATA was not at fault
 	return fault.Halt(fmt.Sprintf("%s cannot take the row with %s: %v", w.name, w.def.DescribeKey(key), err), rejectedRemedy)
-}
-
-func (w *Writer) loadWarned(first schema.Row, err error) error {
-	return fault.Halt(
-		fmt.Sprintf("LOAD DATA would change a row of %s at or after %s: %v", w.name, w.def.DescribeKey(w.keyOf(first)), err),
-		"run `SET GLOBAL local_infile=OFF` on the target, so that rows are written with plain statements, then `binsync resume`")
 }
 
 func (w *Writer) tooLarge(row schema.Row, size int) error {

@@ -45,9 +45,9 @@ func AppendOperand(dst []byte, c *schema.Column, v schema.Value) []byte {
 		return append(dst, "NULL"...)
 	case isNumeric(c.Kind):
 		return appendNumeric(dst, v)
-	case converts(c):
+	case c.Kind == schema.Text:
 		return sqltext.AppendHex(append(appendIntroducer(dst, c), ' '), v)
-	case c.Kind == schema.Text, c.Kind == schema.Binary: // the column's collation decides
+	case c.Kind == schema.Binary:
 		return sqltext.AppendHex(append(dst, "_binary "...), v)
 	}
 	return sqltext.AppendUTF8(dst, v)

@@ -3,10 +3,10 @@ package rowsql
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
@@ -22,8 +22,28 @@ const (
 	errLocalInfileOff     = 4166
 )
 
-// loads numbers the readers in the driver's process-wide registry.
-var loads atomic.Uint64
+// readers numbers the readers in the driver's process-wide registry.
+var readers atomic.Uint64
+
+// refusedLoads holds the tables for which LOAD DATA has rejected or changed a value. Their rows
+// are written with plain statements, which can be halved down to the row to blame. That must wait
+// for the caller's retry, on a new Writer: the driver closes a connection whose upload has failed.
+var refusedLoads sync.Map
+
+type loadTarget struct {
+	server string
+	table  schema.Name
+}
+
+func (w *Writer) loadTarget() loadTarget { return loadTarget{w.server.Identity, w.name} }
+
+func (w *Writer) loads(rows []schema.Row) bool {
+	if !w.server.LocalInfile || !reaches(rows, loadBytes) {
+		return false
+	}
+	_, refused := refusedLoads.Load(w.loadTarget())
+	return !refused
+}
 
 // load streams rows through LOAD DATA LOCAL.
 func (w *Writer) load(ctx context.Context, rows []schema.Row) error {
@@ -34,22 +54,15 @@ func (w *Writer) load(ctx context.Context, rows []schema.Row) error {
 	case code == protocol.ER_NOT_ALLOWED_COMMAND, code == errLocalFilesDisabled, code == errLocalInfileOff:
 		w.server.LocalInfile = false
 		return w.insert(ctx, rows, w.strict)
-	case !rejectsValues(err):
-		return w.failed(err)
+	case rejectsValues(err):
+		refusedLoads.Store(w.loadTarget(), true)
+		return w.failed(fmt.Errorf("LOAD DATA refused a value, so the next try uses plain statements: %w", err))
 	}
-	// Plain statements find the row to blame. If they accept every row, they have also overwritten
-	// what LOAD DATA stored, unless that was under another key.
-	if err := w.insert(ctx, rows, w.strict); err != nil {
-		return err
-	}
-	if warned, ok := errors.AsType[warning](err); ok && warned.code != errNotASCII {
-		return w.loadWarned(rows[0], warned)
-	}
-	return nil
+	return w.failed(err)
 }
 
 func (w *Writer) runLoad(ctx context.Context, rows []schema.Row) error {
-	name := "binsync-" + strconv.FormatUint(loads.Add(1), 10)
+	name := "binsync-" + strconv.FormatUint(readers.Add(1), 10)
 	file := &loadFile{fields: w.fields, rows: rows, encoded: w.text[:0]}
 	mysql.RegisterReaderHandler(name, func() io.Reader { return file })
 	defer mysql.DeregisterReaderHandler(name)

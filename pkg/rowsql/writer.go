@@ -52,7 +52,7 @@ func NewWriter(conn *sql.Conn, server mysqlconn.Server) *Writer {
 
 // Replace writes rows in no particular order, evicting those that they collide with on any unique
 // key. A row that is larger than max_allowed_packet, or that the server rejects for its values, is a
-// fault.Halt.
+// fault.Halt. If LOAD DATA meets the rejection, the error is transient and the retry halts.
 func (w *Writer) Replace(ctx context.Context, name schema.Name, def *schema.Table, rows []schema.Row) error {
 	defer w.release()
 	w.name, w.def, w.fields = name, def, w.fields[:0]
@@ -68,7 +68,7 @@ func (w *Writer) Replace(ctx context.Context, name schema.Name, def *schema.Tabl
 	}
 	plain := w.sortOut(rows)
 	var err error
-	if w.server.LocalInfile && reaches(plain, loadBytes) {
+	if w.loads(plain) {
 		err = w.load(ctx, plain)
 	} else {
 		err = w.insert(ctx, plain, w.strict)
