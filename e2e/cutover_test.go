@@ -180,6 +180,33 @@ func TestCheckReportsOnTheCutoverOnDayOne(t *testing.T) {
 	j.Source.Expect("SHOW TABLES", "notes", "orders", "recent", "users")
 }
 
+// The grants that check prints are all that a cutover and a rollback take.
+func TestCutoverWithTheGrantsThatCheckPrints(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+	j.Tables, j.Settings = "- {name: t, shard: {column: id, function: mod}}", "cutover: {linger: 0s, max_lag: 1m}"
+	var report struct {
+		Cutover struct {
+			Problems   []struct{ Cause, Remedy string }
+			NoRollback []struct{ Cause, Remedy string } `json:"no_rollback"`
+		}
+	}
+	j.Must("check", "--json").JSON(&report)
+	for _, problem := range slices.Concat(report.Cutover.Problems, report.Cutover.NoRollback) {
+		for _, db := range slices.Concat(j.Sources, j.Targets) {
+			if strings.Contains(problem.Cause, db.Addr) {
+				for _, statement := range strings.Split(problem.Remedy, "\n")[1:] {
+					db.Admin(statement)
+				}
+			}
+		}
+	}
+	started(j)
+	j.Must("cutover", "--yes")
+	j.Must("rollback", "--yes")
+}
+
 func TestCutoverCarriesTheCounters(t *testing.T) {
 	t.Parallel()
 	for _, pair := range rig.Pairs() {

@@ -134,6 +134,14 @@ func (h *host) lacks(account *grants.Account, purpose string, needs ...grants.Ne
 	return fault.Halt(fmt.Sprintf("user %q lacks privileges on %s %s", h.User, h, purpose), "run this there as an administrator:\n"+strings.Join(missing, "\n"))
 }
 
+// seesXA requires what AwaitXA needs.
+func (h *host) seesXA(server mysqlconn.Server, account *grants.Account) error {
+	if server.MariaDB || server.Number < 80000 {
+		return nil
+	}
+	return h.lacks(account, "to see XA transactions that could pass a fence", grants.Need{Privileges: []string{"XA_RECOVER_ADMIN"}})
+}
+
 func (a *Assessment) checkSources(ctx context.Context) error {
 	for _, h := range a.old.hosts {
 		if err := a.checkSource(ctx, h); err != nil {
@@ -144,11 +152,12 @@ func (a *Assessment) checkSources(ctx context.Context) error {
 }
 
 func (a *Assessment) checkSource(ctx context.Context, h *host) error {
-	_, account, err := inspect(ctx, h.db)
+	server, account, err := inspect(ctx, h.db)
 	if err != nil {
 		return err
 	}
 	reverse := []string{"INSERT", "UPDATE", "DELETE", "CREATE", "DROP", "ALTER", "TRIGGER"}
+	a.problems = append(a.problems, h.seesXA(server, account))
 	if !a.Layout.External {
 		a.problems = append(a.problems, h.lacks(account, "to set the fence", h.needs("INSERT", "CREATE", "DROP", "ALTER")...), a.checkNamesFree(ctx, h))
 	}

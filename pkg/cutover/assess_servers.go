@@ -33,7 +33,7 @@ func (a *Assessment) checkPrimary(ctx context.Context, h *host) error {
 	const remedy = "point the source's url at the primary, which the application writes to"
 	switch {
 	case denied:
-		a.problems = append(a.problems, fault.Halt(fmt.Sprintf("user %q cannot see whether %s is a replica", h.User, h), "GRANT SLAVE MONITOR ON *.* to that user"))
+		a.problems = append(a.problems, fault.Halt(fmt.Sprintf("user %q cannot see whether %s is a replica", h.User, h), "grant that user SLAVE MONITOR there"))
 	case len(channels) > 0:
 		a.problems = append(a.problems, fault.Halt(fmt.Sprintf("source %s is a replica, so writes could still be on their way to it after the fence", h),
 			remedy+"; if this server was promoted, run RESET REPLICA ALL on it"))
@@ -53,6 +53,7 @@ func (a *Assessment) checkTargets(ctx context.Context) error {
 		if err != nil {
 			return h.Explain(err)
 		}
+		a.noRollback = append(a.noRollback, h.seesXA(server, account))
 		if err := h.lacks(account, "to read its binlog for the reverse stream", grants.Need{Privileges: preflight.BinlogPrivileges(server)}); err != nil {
 			a.noRollback = append(a.noRollback, err, h.checkLogged(ctx))
 			continue
