@@ -119,8 +119,10 @@ func (s *Stream) awaitFile(ctx context.Context) error {
 	if s.proof.witness.end == s.proof.upTo && s.source.lockWitness(ctx, &s.proof.witness) {
 		return nil
 	}
-	_, err := s.source.flushPast(ctx, s.proof.upTo.file)
-	return err
+	if _, err := s.source.flushPast(ctx, s.proof.upTo.file); err != nil {
+		return err
+	}
+	return s.source.settleOnePhase(ctx, s.server)
 }
 
 // lockWitness reports whether it got a shared lock on the row, which shows that the row's

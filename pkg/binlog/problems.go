@@ -111,7 +111,7 @@ func (s *Source) checkNotReplica(ctx context.Context, server mysqlconn.Server) e
 	} else if server.Number >= 80022 {
 		statement = "SHOW REPLICA STATUS"
 	}
-	channels, err := show(ctx, s.db, statement)
+	channels, err := mysqlconn.Show(ctx, s.db, statement)
 	if err != nil || len(channels) == 0 {
 		return s.needs(err, privilege, "to see whether it is a replica that does not log its updates")
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-mysql-org/go-mysql/mysql"
@@ -48,7 +49,7 @@ func (s *Source) settleXA(ctx context.Context, server mysqlconn.Server, mode Mod
 }
 
 func (s *Source) preparedXA(ctx context.Context) (map[xid]bool, error) {
-	rows, err := show(ctx, s.db, "XA RECOVER")
+	rows, err := mysqlconn.Show(ctx, s.db, "XA RECOVER")
 	if code := mysqlconn.Code(err); code == mysql.ER_XAER_RMERR || code == mysql.ER_SPECIFIC_ACCESS_DENIED_ERROR {
 		return nil, s.lacksPrivilege("XA_RECOVER_ADMIN", withoutGTIDs)
 	}
@@ -63,8 +64,44 @@ func (s *Source) preparedXA(ctx context.Context) (map[xid]bool, error) {
 	return ids, err
 }
 
-func (s *Source) checkXA(ctx context.Context, _ mysqlconn.Server) error {
-	_, err := s.preparedXA(ctx)
+// settleOnePhase waits for the XA COMMIT statements that are running now. MySQL 5.7 opens a new log
+// file without waiting for one that says ONE PHASE, and never lists that as prepared.
+func (s *Source) settleOnePhase(ctx context.Context, server mysqlconn.Server) error {
+	if needed, err := s.checkOnePhase(ctx, server); !needed || err != nil {
+		return err
+	}
+	const running = "SELECT id FROM information_schema.processlist WHERE info REGEXP 'xa[[:space:]]+commit'"
+	among := ""
+	return poll(ctx, func() (bool, error) {
+		rows, err := mysqlconn.Show(ctx, s.db, running+among)
+		var ids []string
+		for _, row := range rows {
+			ids = append(ids, row["id"])
+		}
+		among = " AND id IN (" + strings.Join(ids, ",") + ")"
+		return len(ids) == 0, err
+	})
+}
+
+// checkOnePhase reports whether settleOnePhase has work to do, and whether it can see other sessions.
+func (s *Source) checkOnePhase(ctx context.Context, server mysqlconn.Server) (needed bool, err error) {
+	if server.MariaDB || server.Number >= 80000 {
+		return false, nil
+	}
+	used, err := mysqlconn.Show(ctx, s.db, "SHOW GLOBAL STATUS WHERE Variable_name = 'Com_xa_commit' AND Value > 0")
+	if len(used) == 0 || err != nil {
+		return false, err
+	}
+	// Without the privilege the process list is silently short, but this fails.
+	_, err = s.db.ExecContext(ctx, "SELECT 1 FROM information_schema.innodb_cmp LIMIT 1")
+	return true, s.needs(err, "PROCESS", withoutGTIDs+" and XA is in use")
+}
+
+func (s *Source) checkXA(ctx context.Context, server mysqlconn.Server) error {
+	if _, err := s.preparedXA(ctx); err != nil {
+		return err
+	}
+	_, err := s.checkOnePhase(ctx, server)
 	return err
 }
 

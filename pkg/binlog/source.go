@@ -72,7 +72,7 @@ func (s *Source) logStatus(ctx context.Context, server mysqlconn.Server) (map[st
 	if !server.MariaDB && server.Number >= 80200 {
 		statement = "SHOW BINARY LOG STATUS"
 	}
-	rows, err := show(ctx, s.db, statement)
+	rows, err := mysqlconn.Show(ctx, s.db, statement)
 	switch {
 	case err != nil:
 		return nil, s.needs(err, "REPLICATION CLIENT", "to see the binlog's position")
@@ -86,7 +86,7 @@ func (s *Source) logStatus(ctx context.Context, server mysqlconn.Server) (map[st
 
 // files returns the end of each log file, oldest first.
 func (s *Source) files(ctx context.Context) ([]mark, error) {
-	rows, err := show(ctx, s.db, "SHOW BINARY LOGS")
+	rows, err := mysqlconn.Show(ctx, s.db, "SHOW BINARY LOGS")
 	if err != nil {
 		return nil, err
 	}
@@ -115,37 +115,4 @@ func (s *Source) Retention(ctx context.Context) (time.Duration, error) {
 	}
 	days, _ := strconv.ParseFloat(v["expire_logs_days"], 64)
 	return time.Duration(days * float64(24*time.Hour)), nil
-}
-
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
-// show returns the rows of a statement whose columns differ between versions.
-func show(ctx context.Context, db querier, statement string) ([]map[string]string, error) {
-	rows, err := db.QueryContext(ctx, statement)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = rows.Close() }()
-	names, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	values, into := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range into {
-		into[i] = &values[i]
-	}
-	var all []map[string]string
-	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
-			return nil, err
-		}
-		row := make(map[string]string, len(names))
-		for i, name := range names {
-			row[name] = values[i].String
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
 }

@@ -41,6 +41,9 @@ func (s *Source) findVisible(ctx context.Context) (Position, error) {
 			start, _, err = s.fileStart(ctx, server, p.File)
 		}
 	}
+	if err == nil && p.Mode == ByFile {
+		err = s.settleOnePhase(ctx, server)
+	}
 	if err != nil {
 		return p, err
 	}
@@ -109,7 +112,7 @@ func (s *Source) snapshotPosition(ctx context.Context, p Position) (Position, er
 // snapshotMark returns the end of what MariaDB has committed.
 func (s *Source) snapshotMark(ctx context.Context) (seen mark, err error) {
 	// Outside a transaction these give the position that a snapshot would start at.
-	rows, err := show(ctx, s.db, "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'")
+	rows, err := mysqlconn.Show(ctx, s.db, "SHOW STATUS LIKE 'Binlog\\_snapshot\\_%'")
 	for _, row := range rows {
 		switch row["Variable_name"] {
 		case "Binlog_snapshot_file":
