@@ -113,9 +113,10 @@ func TestEveryKindOfRuleSurvivesMovesAndKills(t *testing.T) {
 	j.Tuning["chunk_rows"] = "150"
 	load := j.Source.Write(parcelMix, 1, 2)
 
-	daemon, hold := j.StartUntilChunk(20)
+	daemon, hold := j.StartUntilChunk(6)
 	daemon.Kill()
 	hold.Release()
+	j.Tuning["copy_workers"], j.Tuning["round"] = "4", "50ms"
 	daemon = j.Start()
 	j.Wait()
 	for _, point := range []string{"refresh-read", "after-commit"} {
@@ -129,12 +130,13 @@ func TestEveryKindOfRuleSurvivesMovesAndKills(t *testing.T) {
 	load.Stop()
 	j.Wait()
 
+	const ofDepot = "IFNULL((SELECT RIGHT(home, 1) FROM depot_homes h WHERE h.id = depot_id), 0)"
 	const ofOrder = "IFNULL((SELECT customer_id % 3 FROM orders o WHERE o.id = order_id), 0)"
 	for table, place := range map[string]rig.Place{
 		"regions": rig.Global, "couriers": rig.On(1), "customers": rig.Mod("id"), "orders": rig.Mod("customer_id"),
 		"order_items": ofOrder, "deliveries": ofOrder, "visits": rig.Anywhere,
 		"scans":   "IFNULL((SELECT customer_id % 3 FROM order_items i JOIN orders o ON o.id = i.order_id WHERE i.id = item_id), 0)",
-		"pallets": "IFNULL((SELECT RIGHT(home, 1) FROM depot_homes h WHERE h.id = depot_id), 0)",
+		"pallets": ofDepot,
 		"events":  "TIMESTAMPDIFF(MONTH, '2024-01-01', at) % 3",
 		"labels":  "CRC32(code) % 3",
 		"prints":  "IFNULL((SELECT CRC32(l.code) % 3 FROM labels l WHERE l.code = prints.code), 0)",
@@ -163,4 +165,11 @@ func TestEveryKindOfRuleSurvivesMovesAndKills(t *testing.T) {
 	item := j.Source.Value("SELECT MIN(i.id) FROM order_items i JOIN orders o ON o.id = i.order_id WHERE customer_id % 3 = 2")
 	j.Run("route", "scans", item).Expect(0, "dn2  "+j.Targets[2].Database+".scans")
 	j.Run("route", "scans", "9999").Expect(0, "dn0", "refers to no row")
+
+	j.Source.Exec("REPLACE INTO depot_homes VALUES (1, 'nowhere')")
+	j.Halts("pallets", `depot_homes.home="nowhere"`)
+	j.Source.Exec("UPDATE depot_homes SET home = 'dn2' WHERE id = 1")
+	j.Must("resume")
+	j.Wait()
+	j.Same("pallets", ofDepot)
 }

@@ -34,9 +34,11 @@ type sphereDataSource struct {
 
 // sphereGroup is a group of read/write splitting, in the spellings of several releases.
 type sphereGroup struct {
-	Writer string `yaml:"writeDataSourceName"`
-	Static struct {
-		Writer string `yaml:"writeDataSourceName"`
+	Writer  string   `yaml:"writeDataSourceName"`
+	Readers []string `yaml:"readDataSourceNames"`
+	Static  struct {
+		Writer  string   `yaml:"writeDataSourceName"`
+		Readers []string `yaml:"readDataSourceNames"`
 	} `yaml:"staticStrategy"`
 	Props map[string]string `yaml:"props"`
 }
@@ -125,15 +127,19 @@ func (s *sphereImport) readGroups(node *yaml.Node) error {
 	if err := node.Decode(&rule); err != nil {
 		return err
 	}
-	s.order = nil
+	members := map[string]bool{}
 	for _, groups := range []map[string]sphereGroup{rule.Older, rule.Newer} {
 		for _, name := range slices.Sorted(maps.Keys(groups)) {
 			group := groups[name]
-			s.sources[name] = s.sources[cmp.Or(group.Writer, group.Static.Writer, group.Props["write-data-source-name"])]
-			s.order = append(s.order, name)
+			writer := cmp.Or(group.Writer, group.Static.Writer, group.Props["write-data-source-name"])
+			s.sources[name], s.order = s.sources[writer], append(s.order, name)
+			readers := strings.Split(group.Props["read-data-source-names"], ",")
+			for _, member := range slices.Concat([]string{writer}, readers, group.Readers, group.Static.Readers) {
+				members[strings.TrimSpace(member)] = true
+			}
 		}
 	}
-	s.note("only the groups of read/write splitting are targets, each at its write data source")
+	s.order = slices.DeleteFunc(s.order, func(name string) bool { return members[name] })
 	return nil
 }
 

@@ -2,7 +2,8 @@
 databaseName: parcels
 dataSources:
   ds_1: {jdbcUrl: "jdbc:mysql://west.example.com:3306/parcels_1?useSSL=false", username: app, password: top-secret}
-  ds_0:
+  replica: {url: "jdbc:mysql://replica.example.com/copy", username: app}
+  primary:
     url: jdbc:mysql://east.example.com/parcels_0
     username: app
     password: top-secret
@@ -62,5 +63,8 @@ rules:
     tables: [regions]
   - !SINGLE
     tables: [ds_1.couriers, "*.*"]
+  - !READWRITE_SPLITTING
+    dataSourceGroups:
+      ds_0: {writeDataSourceName: primary, readDataSourceNames: [replica]}
   - !MASK
     tables: {}
