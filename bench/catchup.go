@@ -37,14 +37,15 @@ func benchCatchUp(l *lab) {
 				r.add(f.name, f.catchUp(changed))
 				l.compare(d, []string{f.database})
 			}
+			followers = slices.DeleteFunc(followers, func(f follower) bool {
+				done := f.slow && run+1 == min(*slowRuns, *runs)
+				if done {
+					l.dismiss(f)
+				}
+				return done
+			})
 		}
 		r.print("floor")
-		followers = slices.DeleteFunc(followers, func(f follower) bool {
-			if f.slow {
-				l.dismiss(f)
-			}
-			return f.slow
-		})
 	}
 	for _, f := range followers {
 		l.dismiss(f)
@@ -146,7 +147,7 @@ func (l *lab) untilQuiet(start func()) time.Duration {
 	size, began := logged(), time.Now()
 	start()
 	last := began
-	for ; last == began && time.Since(began) < time.Minute || time.Since(last) < quiet; time.Sleep(20 * time.Millisecond) {
+	for ; last.Equal(began) && time.Since(began) < time.Minute || time.Since(last) < quiet; time.Sleep(20 * time.Millisecond) {
 		if now := logged(); now > size+sizeable {
 			size, last = now, time.Now()
 		}

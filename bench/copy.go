@@ -77,7 +77,7 @@ func (l *lab) copyWithPeers(d dataset, copying, verify *results) {
 		verify.add("Spirit's checksum pass", measure{checked.wall - copied.wall, max(time.Nanosecond, checked.cpu-copied.cpu), checked.peak})
 		done(p)
 	}
-	if *ghostferryPath != "" {
+	if *ghostferryPath != "" && len(copying.runs["Ghostferry"]) < *slowRuns {
 		l.settle()
 		p := l.startGhostferry(databases[0])
 		copying.add("Ghostferry", p.says(ghostferryCopied))

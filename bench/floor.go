@@ -95,7 +95,8 @@ func lineLength(data []byte) int {
 
 // sbtestStatements turns a query's sysbench rows, which need no escaping, into multi-row statements.
 func (l *lab) sbtestStatements(query, head, tail string) (statements []string) {
-	rows := must(l.source.DB().QueryContext(l.ctx, query))
+	rows, err := l.source.DB().QueryContext(l.ctx, query)
+	check(err)
 	defer func() { _ = rows.Close() }()
 	var tuples []string
 	finish := func() {

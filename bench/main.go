@@ -19,6 +19,7 @@ var (
 	withReplica    = flag.Bool("replica", true, "compare with MySQL's own replica")
 	tuning         = flag.String("tuning", "", "binsync's tuning section, such as '{lanes: 2}'")
 	runs           = flag.Int("runs", 3, "runs behind each median")
+	slowRuns       = flag.Int("slow-runs", 3, "runs of Ghostferry and the replica, if fewer")
 	tableRows      = flag.Int("rows", 1_000_000, "rows in each of the two baseline tables")
 	transactions   = flag.Int("transactions", 100_000, "transactions in a backlog")
 	only           = flag.String("only", "copy,catchup,latency,pause", "sections to run; there are also shapes and tenfold")
