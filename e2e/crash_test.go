@@ -135,17 +135,7 @@ func TestFrozenDaemonCannotWriteWhenItWakes(t *testing.T) {
 			j.Once()
 
 			j.Source.Exec("UPDATE t SET c = 'stale'")
-			hold := j.Hold(point)
-			frozen := j.Launch()
-			hold.Reached()
-			frozen.Signal(syscall.SIGSTOP)
-			hold.Release()
-
-			restore := j.BackUpState()
-			if err := os.Rename(j.StateDir(), j.StateDir()+".frozen"); err != nil {
-				t.Fatal(err)
-			}
-			restore()
+			frozen := freezeAndCopyState(t, j, point)
 			j.Source.Exec("UPDATE t SET c = 'fresh', k = k + 1; DELETE FROM t WHERE id < 10")
 			j.Once()
 
@@ -157,4 +147,21 @@ func TestFrozenDaemonCannotWriteWhenItWakes(t *testing.T) {
 			}
 		})
 	}
+}
+
+// freezeAndCopyState starts a daemon, stops it at a pause point and leaves a copy of its state for a successor.
+func freezeAndCopyState(t *testing.T, j *rig.Job, point string) *rig.Process {
+	t.Helper()
+	hold := j.Hold(point)
+	frozen := j.Launch()
+	hold.Reached()
+	frozen.Signal(syscall.SIGSTOP)
+	hold.Release()
+
+	restore := j.BackUpState()
+	if err := os.Rename(j.StateDir(), j.StateDir()+".frozen"); err != nil {
+		t.Fatal(err)
+	}
+	restore()
+	return frozen
 }

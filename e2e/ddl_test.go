@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -164,16 +163,7 @@ func TestFrozenDaemonCannotTruncateWhenItWakes(t *testing.T) {
 	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
 	j.Once()
 	j.Source.Exec("TRUNCATE t; INSERT INTO t VALUES (3), (4)")
-	hold := j.Hold("before-ddl-dn1")
-	frozen := j.Launch()
-	hold.Reached()
-	frozen.Signal(syscall.SIGSTOP)
-	hold.Release()
-	restore := j.BackUpState()
-	if err := os.Rename(j.StateDir(), j.StateDir()+".frozen"); err != nil {
-		t.Fatal(err)
-	}
-	restore()
+	frozen := freezeAndCopyState(t, j, "before-ddl-dn1")
 	j.Once()
 	frozen.Signal(syscall.SIGCONT)
 	rig.Eventually(t, "the woken daemon to give up", func() bool { return !frozen.Running() || strings.Contains(frozen.Stderr(), "halted") })
