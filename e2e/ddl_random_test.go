@@ -7,7 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-mysql-org/go-mysql/mysql"
+
 	"github.com/binsync/binsync/e2e/rig"
+	"github.com/binsync/binsync/pkg/mysqlconn"
 )
 
 // drift makes random valid statements for a table t (sharded by k), its cascading child c and its looked-up child l.
@@ -124,7 +127,12 @@ func runDrift(t *testing.T, pair rig.Pair, r *rand.Rand) {
 		holds := []rig.Hold{j.Hold(d.pick(points[:2]...)), j.Hold(d.pick(points...))}
 		for range 4 {
 			history = append(history, d.change())
-			j.Source.Exec("SET sql_mode = ''; " + history[len(history)-1])
+			// MariaDB refuses to drop a column of some indexes. What a source refuses, it does not log.
+			if _, err := j.Source.Pool.ExecContext(t.Context(), "SET sql_mode = ''; "+history[len(history)-1]); err != nil {
+				if code := mysqlconn.Code(err); code != mysql.ER_KEY_COLUMN_DOES_NOT_EXITS && code != mysql.ER_WRONG_SUB_KEY {
+					t.Fatal(err)
+				}
+			}
 			j.Source.Exec("SET sql_mode = ''; " + d.writes())
 		}
 		j.Source.Exec("ALTER TABLE c COMMENT '" + d.name() + "'") // so that every point is reached

@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	tByID = "- {name: t, shard: {column: id, function: mod}}"
+	tByID             = "- {name: t, shard: {column: id, function: mod}}"
+	foreignKeyParents = "SELECT referenced_table_name FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE()"
 	// copiedAgain is logged for each table that a schema change makes binsync copy again.
 	copiedAgain = "copying a table again"
 )
@@ -76,6 +77,20 @@ func TestDDLIsCarriedInPlace(t *testing.T) {
 			neverCopiedAgain(t, daemon)
 		})
 	}
+}
+
+// A table that is read again has its newest definition at once, while its parent's is still on the way.
+func TestChildAheadOfItsParent(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Tables = `- {name: "*", global: true}`
+	j.Source.Exec("CREATE TABLE p (id INT PRIMARY KEY); INSERT INTO p VALUES (1)")
+	j.Once()
+	j.Source.Exec(`CREATE TABLE t (id BIGINT PRIMARY KEY); INSERT INTO t VALUES (1);
+		ALTER TABLE p MODIFY id BIGINT; ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES p (id)`)
+	j.Once()
+	sameTable(t, j, "t", rig.Global)
+	j.Targets[1].Expect(foreignKeyParents, "p")
 }
 
 func TestExchangedPartitionIsCopied(t *testing.T) {

@@ -87,5 +87,5 @@ func TestSharedPerconaOnlineSchemaChange(t *testing.T) {
 	sameTable(t, j, "t", rig.Mod("id"))
 	sameTable(t, j, "c", rig.Mod("id"))
 	onlyTables(j, "c", "t")
-	j.Targets[0].Expect("SELECT referenced_table_name FROM information_schema.referential_constraints WHERE constraint_schema = DATABASE()", "t")
+	j.Targets[0].Expect(foreignKeyParents, "t")
 }

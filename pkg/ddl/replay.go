@@ -86,6 +86,9 @@ func (r *replay) run(ctx context.Context, conn *sql.Conn, def *schema.Table) (*s
 		return nil, fmt.Errorf("%w: the target cannot hold the table as it is", errNoReplay)
 	}
 	alter := disguise.hide(r.portable(), r.mode, r.source.normalize)
+	if r.target.MariaDB && r.mentions("REFERENCES") {
+		alter += ", ALGORITHM = COPY" // in place, it miscounts the names of keys whose parents are missing
+	}
 	if change.After, err = read(r.session(), alter, "SET NAMES utf8mb4, sql_mode = '"+mysqlconn.SQLMode+"'"); err != nil {
 		return nil, err
 	}

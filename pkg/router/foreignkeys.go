@@ -30,6 +30,10 @@ func (p *Placement) keepForeignKey(fk schema.ForeignKey, parent *Placement) bool
 		if from < 0 || to < 0 || p.Column(from) < 0 || parent.Column(to) < 0 {
 			return false
 		}
+		// Types differ while one table's definition is from later in the log than the other's.
+		if !p.Table.Def.Columns[from].CanReference(parent.Table.Def.Columns[to]) {
+			return false
+		}
 		links[i] = hop{from, parent.Table, to}
 		fk.Columns[i], fk.ParentColumns[i] = p.Def.Columns[p.Column(from)].Name, parent.Def.Columns[parent.Column(to)].Name
 	}

@@ -25,12 +25,20 @@ func TestChangeLeadsToTheSameTable(t *testing.T) {
 		for _, d := range []database{source, target} {
 			d.exec("INSERT INTO $.t VALUES (1, 2, 3, 4, 'é'), (15, 5, 6, 7, 'x'), (25, 8, 9, 10, 'y')")
 		}
+		hide, show := "ALTER INDEX k INVISIBLE", "ALTER INDEX k VISIBLE"
+		if source.server.MariaDB {
+			hide, show = "ALTER INDEX k IGNORED", "ALTER INDEX k NOT IGNORED"
+		} else if source.server.Number < 80000 {
+			hide, show = "FORCE", "FORCE"
+		}
 		for _, step := range []struct{ clauses, efficient string }{
 			{"ADD e int DEFAULT 1, ADD f int DEFAULT 2 FIRST, ADD g int DEFAULT 3 AFTER a", ""},
 			{"MODIFY c int FIRST, MODIFY d varchar(9) AFTER c, ADD h int AFTER d", ""},
 			{"CHANGE a b int, CHANGE b a bigint", ""},
 			{"DROP e, ADD e char(2) DEFAULT 'n', CHANGE f F2 int, DROP g", ""},
 			{"DROP a, ADD UNIQUE u (c, id), COMMENT 'x', ROW_FORMAT COMPACT", ""},
+			{hide, ""},
+			{show, ""},
 			{"RENAME INDEX u TO v, COMMENT ''", "RENAME INDEX"},
 			{"DROP KEY k, ADD KEY k (c), CONVERT TO CHARACTER SET utf8mb4", ""},
 			{"ADD CONSTRAINT fk FOREIGN KEY (h) REFERENCES $.p (id) ON DELETE SET NULL, ADD CONSTRAINT positive CHECK (id > 0)", ""},

@@ -85,7 +85,7 @@ func (t *Table) Deferrable(keys []ForeignKey) []string {
 	}
 	var names []string
 	for i, index := range t.Indexes {
-		needed := index.Unique || hasWord(o.indexes[i].tail, "INVISIBLE", "IGNORED")
+		needed := index.Unique || o.indexes[i].hidden()
 		if first := index.Parts[0].Column; first >= 0 {
 			leads := func(columns []string) bool { return t.ColumnIndex(columns[0]) == first }
 			needed = needed || t.Columns[first].AutoIncrement ||

@@ -83,6 +83,14 @@ func (i indexClause) sql() string {
 	return words(i.kind, "KEY", Quote(i.name), parts, i.tail)
 }
 
+// hidden reports whether the optimizer is told to ignore the index.
+func (i indexClause) hidden() bool { return hasWord(i.tail, "INVISIBLE", "IGNORED") }
+
+func (i indexClause) shown() indexClause {
+	i.tail = without(i.tail, "INVISIBLE", "IGNORED")
+	return i
+}
+
 func (k ForeignKey) sql() string {
 	text := words("CONSTRAINT", Quote(k.Name), "FOREIGN KEY", quoteList(k.Columns), "REFERENCES", k.Parent.SQL(), quoteList(k.ParentColumns))
 	if k.OnDelete != "" {
@@ -148,7 +156,7 @@ func (t *Table) identifiesRows(index Index, clause indexClause) bool {
 	if index.Name == primary {
 		return true
 	}
-	return index.Unique && index.Type == "BTREE" && !hasWord(clause.tail, "INVISIBLE", "IGNORED") &&
+	return index.Unique && index.Type == "BTREE" && !clause.hidden() &&
 		!slices.ContainsFunc(index.Parts, func(p IndexPart) bool { return p.Column < 0 || p.Prefix > 0 || t.Columns[p.Column].Nullable })
 }
 

@@ -38,13 +38,11 @@ func (o *outline) port(t *Table, server mysqlconn.Server) error {
 		o.columns[i].port(t.Columns[i], server)
 	}
 	for i := range o.indexes {
-		index := &o.indexes[i]
-		hidden := hasWord(index.tail, "INVISIBLE", "IGNORED")
-		if index.tail = without(index.tail, "INVISIBLE", "IGNORED"); hidden && mysqlFrom(mysql8) {
-			index.tail = words(index.tail, "INVISIBLE")
-		} else if hidden && server.MariaDB {
-			index.tail = words(index.tail, "IGNORED")
+		index := o.indexes[i].shown()
+		if o.indexes[i].hidden() && (server.MariaDB || mysqlFrom(mysql8)) {
+			index.tail = words(index.tail, visibility(true, server.MariaDB))
 		}
+		o.indexes[i] = index
 	}
 	if !mysqlFrom(mysqlExpressions) {
 		o.indexes = slices.DeleteFunc(o.indexes, func(index indexClause) bool {

@@ -79,6 +79,14 @@ func (c Column) SameType(o Column) bool {
 		c.ZeroFill == o.ZeroFill && c.Charset == o.Charset && slices.Equal(c.Labels, o.Labels)
 }
 
+// CanReference reports whether servers accept a foreign key from c to parent. Only strings may differ in length.
+func (c Column) CanReference(parent Column) bool {
+	if c.Kind == Text || c.Kind == Binary {
+		return c.Kind == parent.Kind && c.Collation == parent.Collation
+	}
+	return c.DataType == parent.DataType && c.Unsigned == parent.Unsigned && c.Scale == parent.Scale
+}
+
 func (t *Table) uniqueKeys() []string {
 	var keys []string
 	for _, index := range t.Indexes {
