@@ -45,6 +45,7 @@ test-shared:
 
 test-full:
 	BINSYNC_FULL=1 $(GOTEST) -timeout 2h -v -run 'TestMemory|TestTargetDown' ./e2e
+	BINSYNC_FULL=1 $(GOTEST) -timeout 2h -v -run TestFullSize ./pkg/binlog
 
 chaos:
 	BINSYNC_FULL=1 $(GOTEST) -timeout 2h -v -run TestChaos ./e2e

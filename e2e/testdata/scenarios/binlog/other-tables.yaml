@@ -8,8 +8,7 @@ schema: |
 rows: INSERT INTO t VALUES (1, 0); INSERT INTO other VALUES (1, JSON_OBJECT('a', 1, 'pad', REPEAT('x', 2000)), 'b', 0)
 changes:
   - |
-    /*!80003 SET binlog_row_value_options = 'PARTIAL_JSON' */;
-    SET binlog_row_image = 'MINIMAL';
+    SET binlog_row_image = 'MINIMAL' /*!80003 , binlog_row_value_options = 'PARTIAL_JSON' */;
     UPDATE other SET j = JSON_SET(j, '$.a', 2);
     INSERT INTO keyless VALUES (1);
     SET binlog_format = 'STATEMENT', @v = 'text';
