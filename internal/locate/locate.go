@@ -47,11 +47,12 @@ func Find(ctx context.Context, cfg *config.Config, table string, values []string
 		if err == nil {
 			places, err = placesOf(cfg, t, values, func(row []schema.Value) ([]schema.Value, error) { return row, nil })
 		}
-		if err == nil {
+		switch {
+		case err == nil:
 			answers = append(answers, Answer{Places: places})
-		} else if len(answers) == 0 && fault.ExitCode(err) == fault.ExitHalt {
+		case len(answers) == 0 && fault.ExitCode(err) == fault.ExitHalt:
 			return Answer{}, err // the rule fits this guess, and does not cover the key
-		} else if firstErr == nil {
+		case firstErr == nil:
 			firstErr = err
 		}
 	}

@@ -67,6 +67,9 @@ func newDiscovery(cfg *config.Config, saved []router.Input) *discovery {
 		for _, origin := range input.Origins {
 			d.match(origin, input.FoldCase)
 		}
+		if d.matcher.EntryOf(input) != nil && !input.Duplicate {
+			d.problems = append(d.problems, input.Def.Unsupported()) // it may only have been watched so far
+		}
 		if input.Formerly != nil {
 			d.match(*input.Formerly, input.FoldCase)
 		}

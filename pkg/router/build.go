@@ -182,7 +182,7 @@ func (b *builder) fingerprintOf(p *Placement, parent string) string {
 	}
 	spec := p.Spec
 	spec.Targets, spec.Nodes = nil, nil
-	return digest(append(nodes, encode(spec), parent))
+	return digest(slices.Concat(nodes, []string{encode(spec), parent}))
 }
 
 func (t *Table) fingerprint() string {

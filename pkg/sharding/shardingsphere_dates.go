@@ -3,6 +3,7 @@ package sharding
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -135,9 +136,9 @@ func sphereInterval(s *setup) Func {
 // endings maps every ending of a name to the first choice that has it.
 func (c Choices) endings() map[string]int {
 	first := map[string]int{}
-	for i := len(c.names) - 1; i >= 0; i-- {
-		for from := range len(c.names[i]) {
-			first[c.names[i][from:]] = i
+	for i, name := range slices.Backward(c.names) {
+		for from := range len(name) {
+			first[name[from:]] = i
 		}
 	}
 	return first
