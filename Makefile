@@ -9,7 +9,7 @@ GOTEST = go test -count=1 -parallel 4 $(TESTFLAGS)
 # What depends on the server's version: whole packages, and the beginnings of names in e2e.
 MATRIX_PACKAGES = ./e2e/values ./internal/localdb ./pkg/binlog ./pkg/grants ./pkg/schema
 MATRIX_TESTS    = Scenarios Comparison BusyTables LargeTransaction SourceRestarts CommitsThatAreLogged \
-	CheckListsEvery DDLIsCarried VerifySeesSubtle BankThrough CutoverCarries
+	CheckListsEvery DDLIsCarried RandomDDL VerifySeesSubtle BankThrough CutoverCarries
 space := $() $()
 
 .PHONY: bench build demo package lint lint-deploy test test-matrix test-memory test-shared test-full chaos e2e-docker

@@ -87,6 +87,9 @@ func (d *drift) writes() string {
 func TestRandomDDLWritesAndCrashes(t *testing.T) {
 	t.Parallel()
 	for i, pair := range rig.Pairs() {
+		if !rig.Full() && (pair.Source == "8.0" || pair.Source == "9.6") {
+			continue // their DDL is that of 8.4
+		}
 		for seed := range uint64(rig.Scaled(1, 10)) {
 			t.Run(fmt.Sprint(pair, "/", seed), func(t *testing.T) {
 				t.Parallel()

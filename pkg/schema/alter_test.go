@@ -70,15 +70,19 @@ func TestChangeLeadsToTheSameTable(t *testing.T) {
 			if got := strings.ReplaceAll(target.load("t").Create, target.name, source.name); got != after.Create || !strings.Contains(strings.Join(ran, ""), step.efficient) {
 				t.Fatalf("%s became\n%s\nwhich gave\n%s\nand not\n%s", step.clauses, ran, got, after.Create)
 			}
-			var columns []string
-			for _, column := range after.Columns {
-				columns = append(columns, "QUOTE("+column.Name+")")
-			}
-			rows := "SELECT GROUP_CONCAT(CONCAT_WS(' ', " + strings.Join(columns, ", ") + ") ORDER BY id) FROM $.t"
+			rows := allRows(after)
 			if got, want := target.value(rows), source.value(rows); got != want {
 				t.Fatalf("%s left the rows %s, want %s", step.clauses, got, want)
 			}
 			before = after
 		}
 	})
+}
+
+func allRows(def *schema.Table) string {
+	var columns []string
+	for _, column := range def.Columns {
+		columns = append(columns, "QUOTE("+column.Name+")")
+	}
+	return "SELECT GROUP_CONCAT(CONCAT_WS(' ', " + strings.Join(columns, ", ") + ") ORDER BY id) FROM $.t"
 }
