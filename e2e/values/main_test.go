@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/binsync/binsync/internal/localdb"
@@ -185,15 +186,15 @@ func sameRows(t failer, what string, got, want []schema.Row) {
 	t.Helper()
 	show := func(rows []schema.Row) (lines []string) {
 		for _, r := range rows {
-			line := ""
+			var cells []string
 			for _, v := range r.Split(nil) {
 				if v == nil {
-					line += "NULL "
+					cells = append(cells, "NULL")
 				} else {
-					line += fmt.Sprintf("%q ", v)
+					cells = append(cells, fmt.Sprintf("%q", v))
 				}
 			}
-			lines = append(lines, line)
+			lines = append(lines, strings.Join(cells, " "))
 		}
 		return lines
 	}

@@ -97,10 +97,11 @@ func insertRandom(t *rapid.T, d *database, columns []column, rows int, numbered,
 }
 
 func (r route) carryRandom(t *rapid.T, columns []column) {
-	definition := "id INT AUTO_INCREMENT PRIMARY KEY"
+	parts := []string{"id INT AUTO_INCREMENT PRIMARY KEY"}
 	for i, c := range columns {
-		definition += fmt.Sprintf(", `c%d é``` %s NULL", i, c.sql)
+		parts = append(parts, fmt.Sprintf("`c%d é``` %s NULL", i, c.sql))
 	}
+	definition := strings.Join(parts, ", ")
 	t.Logf("%.3000s", definition)
 	def := r.from.create(t, "t", definition)
 	insertRandom(t, r.from.database, columns, intn(t, 1, 25), true, true)

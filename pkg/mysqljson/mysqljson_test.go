@@ -63,8 +63,8 @@ func TestComparableKeepsAllButTheKindOfBlob(t *testing.T) {
 }
 
 func TestInexpressibleScalarsFail(t *testing.T) {
-	const timestamp, year = "0f07080000000000000000", "0f0d0432303230"
-	for binary, version := range map[string]int{timestamp: 50720, year: 80402} {
+	const timestamp, year, hours32 = "0f07080000000000000000", "0f0d0432303230", "0f0b080000000000020000"
+	for binary, version := range map[string]int{timestamp: 50720, year: 80402, hours32: 80402} {
 		if sql, err := AppendSQL(nil, decode(t, binary), version); err == nil {
 			t.Errorf("%s on %d gave %s", binary, version, sql)
 		}

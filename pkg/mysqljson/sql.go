@@ -155,6 +155,9 @@ func (e *expression) taggedString(tag byte, text []byte) error {
 	case tagDate:
 		e.wrap("CAST('", bare, "' AS DATE)")
 	case tagTime:
+		if e.version < firstWithLongTimes && isLongTime(bare) {
+			return e.inexpressible("TIME of 32 hours or more")
+		}
 		e.wrap("CAST('", bare, "' AS TIME(6))")
 	case tagDateTime:
 		e.wrap("CAST('", bare, "' AS DATETIME(6))")
@@ -165,6 +168,15 @@ func (e *expression) taggedString(tag byte, text []byte) error {
 		e.throughColumn("TIMESTAMP(6)", func() { e.wrap("CAST('", bare, "' AS DATETIME(6))") })
 	}
 	return nil
+}
+
+// firstWithLongTimes is the first version known to put every TIME into a document unchanged. Older
+// ones take 32 hours for a day, and store 100:00:00 as 76:00:00.
+const firstWithLongTimes = 90600
+
+func isLongTime(text []byte) bool {
+	hours, _, _ := bytes.Cut(bytes.TrimPrefix(text, []byte("-")), []byte(":"))
+	return len(hours) > 2 || string(hours) >= "32"
 }
 
 // firstWithJSONTable is the first version with JSON_TABLE, whose columns can give a scalar an SQL
@@ -178,7 +190,7 @@ func (e *expression) throughColumn(sqlType string, value func()) {
 }
 
 func (e *expression) inexpressible(kind string) error {
-	return fmt.Errorf("its JSON holds a %s scalar, which no statement can store on this server", kind)
+	return fmt.Errorf("its JSON holds a %s, which no statement stores unchanged on this server", kind)
 }
 
 var blobTypes = map[byte]string{
@@ -197,7 +209,7 @@ func (e *expression) opaque(text []byte) error {
 	case sqlType == mysql.MYSQL_TYPE_BIT:
 		return e.bit(data)
 	case !isBlob(sqlType):
-		return e.inexpressible(fmt.Sprintf("binary (type %d)", sqlType))
+		return e.inexpressible(fmt.Sprintf("scalar of SQL type %d", sqlType))
 	case columns && blobTypes[sqlType] != "":
 		e.throughColumn(blobTypes[sqlType], literal)
 	case columns && sqlType == mysql.MYSQL_TYPE_STRING && len(data) <= 255:

@@ -102,7 +102,8 @@ func (w *Writer) appendColumns(byVariable func(*field) bool) {
 
 // appendTuple appends a row's values, taking those of the staged columns from their variables.
 func (w *Writer) appendTuple(row schema.Row, staged []int) (err error) {
-	buf, rest, listed := append(w.buf, '('), row, 0
+	buf, rest, listed := w.buf, row, 0
+	buf = append(buf, '(')
 	for i := range w.fields {
 		f := &w.fields[i]
 		var v schema.Value
@@ -121,24 +122,16 @@ func (w *Writer) appendTuple(row schema.Row, staged []int) (err error) {
 		case f.format == asForeignText:
 			buf = sqltext.AppendString(appendIntroducer(buf, f.Column), v)
 		case f.format == asDocument:
-			if buf, err = mysqljson.AppendSQL(buf, w.document(v), w.server.Number); err != nil {
+			if buf, err = mysqljson.AppendSQL(buf, v, w.server.Number); err != nil {
 				return w.rejected(w.keyOf(row), fmt.Errorf("column %s: %w", f.Name, err))
 			}
 		default:
 			buf = appendNumeric(buf, f.number(v))
 		}
 	}
-	w.buf = append(buf, ')')
+	buf = append(buf, ')')
+	w.buf = buf
 	return nil
-}
-
-// document returns a document as the server can take it. MariaDB's JSON is text and has no types.
-func (w *Writer) document(v schema.Value) []byte {
-	if !w.server.MariaDB || !mysqljson.Typed(v) {
-		return v
-	}
-	w.text = mysqljson.Text(w.text[:0], v)
-	return w.text
 }
 
 // insertStaged writes a row that fits into a packet but whose statement, with its escapes, does
@@ -148,9 +141,6 @@ func (w *Writer) insertStaged(ctx context.Context, row schema.Row, run runner) e
 	var staged []int
 	for i, v := range row.Split(nil) {
 		f := &w.fields[i]
-		if f.format == asDocument {
-			v = w.document(v)
-		}
 		if len(v) < longerThanVariable || f.format == asGenerated || isNumeric(f.Kind) || f.format == asDocument && mysqljson.Typed(v) {
 			continue
 		}

@@ -63,13 +63,13 @@ func (w *Writer) load(ctx context.Context, rows []schema.Row) error {
 
 func (w *Writer) runLoad(ctx context.Context, rows []schema.Row) error {
 	name := "binsync-" + strconv.FormatUint(readers.Add(1), 10)
-	file := &loadFile{fields: w.fields, rows: rows, encoded: w.text[:0]}
+	file := &loadFile{fields: w.fields, rows: rows, encoded: w.lines[:0]}
 	mysql.RegisterReaderHandler(name, func() io.Reader { return file })
 	defer mysql.DeregisterReaderHandler(name)
 
 	w.buildLoad(name)
 	result, err := w.exec(ctx)
-	w.text = file.encoded
+	w.lines = file.encoded
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/binsync/binsync/pkg/mysqlconn"
@@ -40,7 +41,7 @@ type Writer struct {
 	def    *schema.Table
 	fields []field
 
-	buf, text []byte
+	buf, lines []byte
 	// The rows of the current call, by the statement they need.
 	plain, unloadable, blank []schema.Row
 }
@@ -90,7 +91,10 @@ func (w *Writer) sortOut(rows []schema.Row) []schema.Row {
 			last = i
 		}
 	}
-	if last < 0 {
+	if !slices.ContainsFunc(rows, func(row schema.Row) bool {
+		blanks, unloadable := inspect(w.fields[:last+1], row)
+		return blanks > 0 || unloadable
+	}) {
 		return rows
 	}
 	for _, row := range rows {
@@ -186,7 +190,7 @@ func (w *Writer) release() {
 		clear(*rows)
 		*rows = (*rows)[:0]
 	}
-	if cap(w.buf)+cap(w.text) > keptBuffer {
-		w.buf, w.text = nil, nil
+	if cap(w.buf)+cap(w.lines) > keptBuffer {
+		w.buf, w.lines = nil, nil
 	}
 }

@@ -61,9 +61,6 @@ type typer struct {
 // typeDocuments replaces the JSON text in the rows with canonical documents. It changes nothing if
 // it fails.
 func (c *conn) typeDocuments(ctx context.Context, q *Query, rows *Rows) error {
-	if c.mariaDB { // its JSON is text, with no types to ask for
-		return nil
-	}
 	t := typer{q: q, columns: documentColumns(q.Def), numbers: map[place]int{}, rowOf: map[string]int{}}
 	typed, size := make([]schema.Row, 0, len(rows.Rows)), 0
 	rows.spare.reset()

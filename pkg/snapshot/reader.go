@@ -2,7 +2,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -45,8 +44,7 @@ type Reader struct {
 // conn is a connection with the memory that its reads reuse.
 type conn struct {
 	*mysqlconn.Raw
-	mariaDB bool
-	sql     []byte
+	sql []byte
 }
 
 // NewReader returns a Reader that connects on first use.
@@ -136,12 +134,8 @@ func (r *Reader) dial(ctx context.Context) (*conn, error) {
 		return nil, err
 	}
 	c := &conn{Raw: raw}
-	for _, statement := range append([]string{"SELECT VERSION()"}, readSession...) {
-		err := c.Query(ctx, []byte(statement), func(version []byte) error {
-			c.mariaDB = bytes.Contains(version, []byte("MariaDB"))
-			return nil
-		})
-		if err != nil {
+	for _, statement := range readSession {
+		if err := c.Query(ctx, []byte(statement), nil); err != nil {
 			c.Close()
 			return nil, err
 		}
