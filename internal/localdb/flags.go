@@ -50,6 +50,9 @@ func (s *Server) flags() []string {
 	if o.GTID && o.Binary.Version != MariaDB {
 		flags = append(flags, "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
 	}
+	if o.Binary.Version == "5.7" { // conda-forge's build looks in the wrong place
+		flags = append(flags, "--plugin-dir="+filepath.Join(o.Binary.baseDir(), "lib", "plugin"))
+	}
 	if !o.Durable {
 		flags = append(flags, "--sync-binlog=0", "--innodb-flush-log-at-trx-commit=2", "--innodb-doublewrite=OFF", "--loose-innodb-flush-method=nosync")
 	}
