@@ -12,7 +12,7 @@ import (
 // mostTrials is how many doubtful trials in a row must find a difference for it to count.
 const mostTrials = 4
 
-// inBatches calls work with a few keys at a time, and with fewer if their rows are too large.
+// inBatches calls work with a few keys at a time, and with fewer while their rows are too large.
 func inBatches(keys []schema.Key, work func([]schema.Key) error) error {
 	for size := batchKeys; len(keys) > 0; {
 		batch := keys[:min(size, len(keys))]
@@ -22,7 +22,7 @@ func inBatches(keys []schema.Key, work func([]schema.Key) error) error {
 		case err != nil:
 			return err
 		default:
-			keys = keys[len(batch):]
+			keys, size = keys[len(batch):], min(batchKeys, 2*size)
 		}
 	}
 	return nil
