@@ -51,6 +51,30 @@ func TestRecopyIsTheWayOutOfAHalt(t *testing.T) {
 	}
 }
 
+func TestBothWaysPastARowWithoutAPlace(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{Shards: 2})
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY, k INT); INSERT INTO t VALUES (1, 1)")
+	j.Tables = "- {name: t, shard: {column: k, function: mod}}"
+	daemon := j.Start()
+	j.Wait()
+
+	j.Source.Exec("INSERT INTO t VALUES (2, NULL)")
+	j.Halts("id=2", "binsync resume", "binsync recopy t")
+	j.Source.Exec("UPDATE t SET k = 3 WHERE id = 2")
+	j.Must("resume")
+	j.Wait()
+	j.Same("t", rig.Mod("k"))
+
+	j.Source.Exec("INSERT INTO t VALUES (3, NULL)")
+	j.Halts("id=3")
+	daemon.Terminate()
+	j.Tables = "- {name: t, shard: {column: k, function: mod, default: dn0}}"
+	j.Must("recopy", "t")
+	j.Once()
+	j.Same("t", rig.Mod("IFNULL(k, 0)"))
+}
+
 func TestRecopySurvivesKills(t *testing.T) {
 	t.Parallel()
 	j := sbtestJob(t, rig.Options{}, 500)

@@ -70,5 +70,5 @@ func (p *Placement) keeps(values []schema.Value) (bool, error) {
 }
 
 func (p *Placement) unevaluated(what string, values []schema.Value, reason error) error {
-	return fault.Halt(fmt.Sprintf("%s has no value for %s: %v", p.describeRow(values), what, reason), "make the expression cover this row, "+afterRuleChange)
+	return fault.Halt(fmt.Sprintf("%s has no value for %s: %v", p.describeRow(values), what, reason), mendRowOr("make the expression cover this row", p.Table.ID))
 }

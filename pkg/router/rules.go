@@ -14,7 +14,11 @@ import (
 	"github.com/binsync/binsync/pkg/valuetext"
 )
 
-const afterRuleChange = "then start again with binsync abort and binsync run"
+// mendRowOr offers both ways past a row that a table's rule cannot take.
+func mendRowOr(ruleChange, table string) string {
+	return "change the row on the source and run `binsync resume`; or " + ruleChange +
+		", stop the daemon and run `binsync recopy " + table + "`"
+}
 
 // applyRule gives a placement its nodes and the means to choose among them.
 func (b *builder) applyRule(p *Placement) error {
@@ -85,7 +89,7 @@ func (b *builder) shard(t *Table, spec *config.Shard, names [][]string) (*choose
 	}
 	return &chooser{
 		column: column, key: key, functions: []sharding.Function{f}, signature: signature,
-		remedy: "give the rule a default or make it cover the key, " + afterRuleChange,
+		remedy: mendRowOr("give the rule a default or make it cover the key", t.ID),
 	}, nil
 }
 
@@ -104,7 +108,7 @@ func (b *builder) lookup(p *Placement) (*chooser, error) {
 	c := &chooser{
 		path: []hop{link}, column: column, key: &link.table.Def.Columns[column],
 		signature: digest([]string{encode(names), spec.Default}), hasDefault: spec.Default != "",
-		remedy: "correct the entry in " + link.table.ID + ", then run binsync resume",
+		remedy: "correct the entry in " + link.table.ID + ", then run `binsync resume`",
 	}
 	if c.hasDefault {
 		if c.unmatched, err = choices.Find([]byte(spec.Default)); err != nil {
