@@ -186,7 +186,7 @@ const firstWithJSONTable = 80004
 func (e *expression) throughColumn(sqlType string, value func()) {
 	e.raw("(SELECT CAST(c AS JSON) FROM JSON_TABLE(CAST(")
 	value()
-	e.raw(" AS JSON),_utf8mb4'$' COLUMNS(c " + sqlType + " PATH '$' ERROR ON ERROR)) j)")
+	e.raw(" AS JSON),_utf8mb4'$' COLUMNS(c " + sqlType + " PATH _utf8mb4'$' ERROR ON ERROR)) j)")
 }
 
 func (e *expression) inexpressible(kind string) error {
