@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -194,6 +195,33 @@ func TestAStateFileFromBeforeTheSwitchCannotOverwriteTheTargets(t *testing.T) {
 	daemon.Kill()
 	restore()
 	j.Run("run", "--once").Expect(3, "this state file is out of date")
+	j.Targets[0].Expect("SELECT DISTINCT n FROM t", "2")
+}
+
+// Behind the operator's fence the old tables keep their names, so they could be copied again.
+func TestRecopyWithAnOldOrLostStateCannotOverwriteTheTargets(t *testing.T) {
+	t.Parallel()
+	j := fourRowJob(t, rig.Options{})
+	j.Settings += "\n  fence: external"
+	daemon := started(j)
+	restore := j.BackUpState()
+	j.Must("cutover", "--yes", "--timeout=60s")
+	j.Must("rollback", "--yes", "--timeout=60s")
+	j.Must("recopy")
+	j.Wait()
+	daemon.Kill()
+
+	j.Must("cutover", "--yes", "--timeout=60s", "--no-rollback")
+	j.Targets[0].Exec("UPDATE t SET n = 2")
+	restore()
+	j.Run("recopy").Expect(3, "holds the live data")
+	j.Run("run", "--once").Expect(3, "holds the live data")
+	if err := os.RemoveAll(j.StateDir()); err != nil {
+		t.Fatal(err)
+	}
+	j.Run("recopy").Expect(3, "holds the live data")
+	j.Must("abort")
+	j.Run("recopy").Expect(3, "is not empty")
 	j.Targets[0].Expect("SELECT DISTINCT n FROM t", "2")
 }
 

@@ -26,6 +26,9 @@ type Options struct {
 	// DeferAbove is the estimated row count above which a new table gets its secondary indexes
 	// after the copy. Zero never defers.
 	DeferAbove int64
+	// Live makes Claim record that the application writes to the targets, so that a job whose state is
+	// from before that, or lost, cannot copy over them.
+	Live bool
 	// Counters has an entry per target, and may outlive the Applier.
 	Counters []Counters
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -26,6 +27,7 @@ const (
   target VARBINARY(255) NOT NULL,
   epoch BIGINT UNSIGNED NOT NULL,
   commits BIGINT UNSIGNED NOT NULL,
+  live BOOLEAN NOT NULL,
   PRIMARY KEY (job, lane)
 ) ENGINE=InnoDB`
 )
@@ -34,6 +36,7 @@ type ledgerRow struct {
 	lane           int
 	jobID, target  string
 	epoch, commits uint64
+	live           bool // see Options.Live
 }
 
 // absent reports whether err says that binsync's table, or its database, is not there yet.
@@ -44,7 +47,7 @@ func absent(err error) bool {
 
 func (a *Applier) readLedger(ctx context.Context, db schema.Querier, t *target, locking string) ([]ledgerRow, error) {
 	rows, err := db.QueryContext(ctx,
-		"SELECT lane, job_id, target, epoch, commits FROM "+t.table(ledgerTable)+" WHERE job = ? ORDER BY lane"+locking, []byte(a.Job))
+		"SELECT lane, job_id, target, epoch, commits, live FROM "+t.table(ledgerTable)+" WHERE job = ? ORDER BY lane"+locking, []byte(a.Job))
 	if absent(err) {
 		return nil, nil
 	}
@@ -55,7 +58,7 @@ func (a *Applier) readLedger(ctx context.Context, db schema.Querier, t *target, 
 	var found []ledgerRow
 	for rows.Next() {
 		var r ledgerRow
-		if err := rows.Scan(&r.lane, &r.jobID, &r.target, &r.epoch, &r.commits); err != nil {
+		if err := rows.Scan(&r.lane, &r.jobID, &r.target, &r.epoch, &r.commits, &r.live); err != nil {
 			return nil, err
 		}
 		found = append(found, r)
@@ -84,6 +87,11 @@ func (a *Applier) Audit(ctx context.Context, saved checkpoint.Ledger) (uint64, e
 }
 
 func (a *Applier) audit(t *target, rows []ledgerRow, saved checkpoint.Ledger) error {
+	// A state that has this epoch knows of the cutover, and so of any rollback.
+	if slices.ContainsFunc(rows, func(r ledgerRow) bool { return r.live && r.epoch > saved.Epoch }) {
+		return fault.Halt(fmt.Sprintf("job %s has cut over and target %s holds the live data, so this state file is out of date or lost", a.Job, t),
+			"use the state_dir that made the cutover; if that is gone, no rollback is possible, and `binsync abort` removes binsync's own tables from the targets")
+	}
 	if saved.Reclaim {
 		return nil
 	}
@@ -197,9 +205,9 @@ func (a *Applier) claim(ctx context.Context, t *target, saved checkpoint.Ledger)
 	}
 	values := make([]string, len(commits))
 	for lane, n := range commits {
-		values[lane] = fmt.Sprintf("(X'%x', %d, X'%x', X'%x', %d, %d)", a.Job, lane, a.jobID, t.Name, a.epoch, n)
+		values[lane] = fmt.Sprintf("(X'%x', %d, X'%x', X'%x', %d, %d, %t)", a.Job, lane, a.jobID, t.Name, a.epoch, n, a.Live)
 	}
-	statement := "REPLACE INTO " + t.table(ledgerTable) + " (job, lane, job_id, target, epoch, commits) VALUES " + strings.Join(values, ", ") //nolint:gosec // quoted above
+	statement := "REPLACE INTO " + t.table(ledgerTable) + " (job, lane, job_id, target, epoch, commits, live) VALUES " + strings.Join(values, ", ") //nolint:gosec // quoted above
 	if _, err := tx.ExecContext(ctx, statement); err != nil {
 		return err
 	}

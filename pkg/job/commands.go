@@ -117,7 +117,7 @@ func (j *Job) Recopy(ctx context.Context, table string) error {
 		} else if err := forget(progress, table); err != nil {
 			return err
 		}
-		if err := j.admit(ctx, progress, func(*router.Plan) error { return nil }); err != nil {
+		if err := j.admit(ctx, progress, func(*router.Plan) error { return j.audit(ctx, progress.Ledger) }); err != nil {
 			return err
 		}
 		if err := j.forgetVerified(forwardFlow, table); err != nil {

@@ -51,7 +51,14 @@ func (j *Job) Cutover(ctx context.Context, r SwitchRequest) (outcome Outcome, er
 			if err := j.ready(); err != nil {
 				return err
 			}
-			return j.streaming(ctx, r.Alone, func() error { return j.cutOver(ctx, r, &outcome) })
+			if err := j.streaming(ctx, r.Alone, func() error { return j.cutOver(ctx, r, &outcome) }); err != nil || !r.Alone {
+				return err
+			}
+			// The session that would have done this may have been stopped first.
+			if err := j.sealTargets(ctx); err != nil {
+				j.log.Warn("the targets have no record of the switch until the next `binsync run`", "error", err)
+			}
+			return nil
 		default:
 			return s.refuse("cutover")
 		}

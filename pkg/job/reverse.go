@@ -46,8 +46,8 @@ func (j *Job) reverseSession(ctx context.Context, l *leg, layout *cutover.Layout
 	return group.Wait()
 }
 
-// sealTargets takes a new epoch there. A daemon with a state file from before the switch would
-// otherwise replay old rows over the application's.
+// sealTargets takes a new epoch there and marks them as live. A daemon or a recopy with a state file from
+// before the switch would otherwise write old rows over the application's.
 func (j *Job) sealTargets(ctx context.Context) error {
 	progress, err := j.progress()
 	if err != nil {
@@ -58,6 +58,7 @@ func (j *Job) sealTargets(ctx context.Context) error {
 		return err
 	}
 	defer writer.Close()
+	writer.Live = true
 	return claim(ctx, writer, progress, j.store.Flow(forwardFlow))
 }
 

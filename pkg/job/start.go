@@ -138,6 +138,10 @@ func (j *Job) conforms(ctx context.Context, progress *checkpoint.Progress, plan 
 		}
 		ledger = progress.Ledger
 	}
+	return j.audit(ctx, ledger)
+}
+
+func (j *Job) audit(ctx context.Context, ledger checkpoint.Ledger) error {
 	writer, err := j.openApplier(ctx, j.forward)
 	if err != nil {
 		return err
