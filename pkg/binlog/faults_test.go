@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/binsync/binsync/e2e/proxy"
+	"github.com/binsync/binsync/internal/localdb/dbtest"
 )
 
 func (f *fixture) throughProxy(timeout time.Duration) *proxy.Proxy {
@@ -40,7 +41,7 @@ func TestCutInsideATransactionDeliversNoneOfIt(t *testing.T) {
 
 func TestHeartbeatsTellIdleFromHalfOpen(t *testing.T) {
 	const timeout = 1500 * time.Millisecond
-	f := newFixture(t, sharedServer(t, "", true))
+	f := newFixture(t, dbtest.Shared(t))
 	direct := f.source
 	p := f.throughProxy(timeout)
 	f.start()
@@ -79,7 +80,7 @@ func TestStalledConsumerOutlastsNetWriteTimeout(t *testing.T) {
 }
 
 func TestUnusableSpoolIsTransient(t *testing.T) {
-	f := newFixture(t, sharedServer(t, "", true))
+	f := newFixture(t, dbtest.Shared(t))
 	f.options.Memory = leastMemory
 	f.start()
 	f.check(os.RemoveAll(f.options.SpoolDir))

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,20 +31,11 @@ func eachMode(t *testing.T, test func(*testing.T, *fixture)) {
 		for _, gtid := range []bool{true, false} {
 			if gtid || binary.Version != localdb.MariaDB {
 				t.Run(fmt.Sprintf("%s/gtid=%t", binary.Version, gtid), func(t *testing.T) {
-					test(t, newFixture(t, sharedServer(t, version, gtid)))
+					test(t, newFixture(t, dbtest.SharedVersion(t, version, gtid)))
 				})
 			}
 		}
 	}
-}
-
-func sharedServer(t testing.TB, version string, gtid bool) *localdb.Server {
-	t.Helper()
-	options := localdb.Options{Binary: dbtest.Binary(t, version), GTID: gtid}
-	if options.Binary.Version == "5.7" { // conda-forge's build looks for plugins in the wrong place
-		options.Flags = []string{"--plugin-dir=" + filepath.Join(options.Binary.Path, "../../lib/plugin")}
-	}
-	return dbtest.Named(t, "", options)
 }
 
 // fixture is a database with the wanted table t and the unwanted table other, and a Handler that

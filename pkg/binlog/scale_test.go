@@ -53,7 +53,7 @@ func (f *fixture) passLargeTransaction(rows int) (end Position) {
 func TestLargeTransactionTakesLittleMemory(t *testing.T) {
 	for _, compressed := range []bool{false, true} {
 		t.Run(fmt.Sprint("compressed=", compressed), func(t *testing.T) {
-			f := newFixture(t, sharedServer(t, "", true))
+			f := newFixture(t, dbtest.Shared(t))
 			if compressed {
 				f.compress()
 			}
@@ -89,7 +89,7 @@ func TestFullSizeCatchUpCost(t *testing.T) {
 		t.Skip("a measurement; set BINSYNC_FULL=1")
 	}
 	const transactions = 100000
-	f := newFixture(t, sharedServer(t, "", true))
+	f := newFixture(t, dbtest.Shared(t))
 	f.create("sb", "(id INT PRIMARY KEY, k INT NOT NULL, c CHAR(120) NOT NULL, pad CHAR(60) NOT NULL)")
 	f.fill("sb", 1000, "id, REPEAT('c', 119), REPEAT('p', 59)")
 	f.exec(`CREATE PROCEDURE load_(n INT) WHILE n > 0 DO START TRANSACTION;
