@@ -207,6 +207,24 @@ func TestCutoverWithTheGrantsThatCheckPrints(t *testing.T) {
 	j.Must("rollback", "--yes")
 }
 
+func TestTheStatementsThatFinishPrintsDropTheOldTables(t *testing.T) {
+	t.Parallel()
+	j := fourRowJob(t, rig.Options{})
+	j.Source.Exec("CREATE TABLE u (id INT PRIMARY KEY, FOREIGN KEY (id) REFERENCES t (id))")
+	j.Tables += "\n- {name: u, shard: {column: id, function: mod}}"
+	started(j)
+	j.Must("cutover", "--yes", "--timeout=60s")
+	session := j.Source.Session()
+	for line := range strings.Lines(j.Must("finish", "--yes").Stdout()) {
+		if statement, _, found := strings.Cut(line, "; --"); found {
+			session.Exec(statement)
+		}
+	}
+	if left := j.Source.Tables(); len(left) > 0 {
+		t.Errorf("the source still has %v", left)
+	}
+}
+
 func TestCutoverCarriesTheCounters(t *testing.T) {
 	t.Parallel()
 	for _, pair := range rig.Pairs() {

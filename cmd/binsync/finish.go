@@ -30,6 +30,7 @@ tables, which it leaves for you to drop. No rollback is possible afterwards.`,
 		}
 		return a.print(outcome, func(w io.Writer) {
 			fmt.Fprintf(w, "Finished (mode %s). The old data is left for you to drop, once you no longer want it:\n", outcome.Mode)
+			fmt.Fprintln(w, "  SET foreign_key_checks = 0; -- lets a parent go before its children")
 			for _, t := range outcome.OldTables {
 				fmt.Fprintf(w, "  DROP TABLE %s; -- on %s\n", progress.Text(t.Name.SQL()), t.Server)
 			}
