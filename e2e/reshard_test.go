@@ -151,3 +151,13 @@ func TestReshardCutsOverAndRollsBackByTheOldRules(t *testing.T) {
 	j.Wait()
 	j.Same("t", rig.Mod("k"))
 }
+
+func TestVerifyNeedsTheRowOfEverySource(t *testing.T) {
+	t.Parallel()
+	j := shardedJob(t, 2, 2)
+	j.Once()
+	// Both keys are the first source's. One row would share its target, and one belongs on the other.
+	j.Sources[1].Exec("SET sql_log_bin = 0; INSERT INTO t VALUES (2, 2, NULL, 0), (4, 5, NULL, 0)")
+	verifyFinds(t, j, "", "t id=2 different dn0 code", "t id=4 missing dn1")
+	j.Run("verify", "--repair").Expect(3, "collide on the key PRIMARY")
+}

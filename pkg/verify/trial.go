@@ -2,6 +2,7 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,7 +41,6 @@ type trial struct {
 // accused is one key of a trial.
 type accused struct {
 	holdings []holding
-	onSource bool
 	// refreshed means that the stream has itself compared the key with a later read of the source.
 	refreshed bool
 	unplaced  error
@@ -48,11 +48,21 @@ type accused struct {
 
 // holding is a key on one site.
 type holding struct {
-	site    *site
-	want    schema.Row // nil if the site should not hold the key
+	site *site
+	want schema.Row // nil if the site should not hold the key
+	// rival is another origin's row under the same key. The site cannot match both.
+	rival   schema.Row
 	written bool
 	present bool
 	changes []Change
+}
+
+func (h *holding) expect(image schema.Row) {
+	if h.want == nil {
+		h.want = slices.Clone(image)
+	} else if !bytes.Equal(h.want, image) {
+		h.rival = slices.Clone(image)
+	}
 }
 
 func (a *accused) on(s *site) *holding {
@@ -106,12 +116,12 @@ func (t *trial) readSources(ctx context.Context) error {
 		q.Columns, q.In = q.Def.Key, t.keys
 		err := t.readPages(ctx, t.Sources[origin.Source], q, page, func(rows []schema.Row) error {
 			for _, row := range rows {
-				// A collation can match a key that was not asked for, and a row can be on two origins as it moves.
-				if a := t.byKey[string(t.split(t.view, row))]; a != nil && !a.onSource {
-					a.onSource = true
-					a.unplaced = t.place(t.view, row, func(s *site, image schema.Row) {
-						a.on(s).want, t.bytes = slices.Clone(image), t.bytes+len(image)
-					})
+				// A collation can match a key that was not asked for.
+				if a := t.byKey[string(t.split(t.view, row))]; a != nil {
+					a.unplaced = cmp.Or(a.unplaced, t.place(t.view, row, func(s *site, image schema.Row) {
+						a.on(s).expect(image)
+						t.bytes += len(image)
+					}))
 				}
 			}
 			if t.bytes > int(t.Tuning.Memory/16) && len(t.keys) > 1 {
@@ -141,6 +151,8 @@ func (t *trial) readTargets(ctx context.Context) error {
 				h, image := a.on(s), t.of(s, row)
 				if h.present = true; h.want != nil && !bytes.Equal(h.want, image) {
 					h.changes = s.changes(h.want, image)
+				} else if h.rival != nil {
+					h.changes = s.changes(h.rival, image)
 				}
 			}
 			return nil
