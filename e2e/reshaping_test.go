@@ -68,6 +68,15 @@ func TestMergesTablesOfSeveralDatabases(t *testing.T) {
 	}
 }
 
+func TestATableIsNotMergedByItsNameAlone(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{})
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY); CREATE TABLE t_0 LIKE t; INSERT INTO t VALUES (9); INSERT INTO t_0 VALUES (1), (2)")
+	const merged = "- {name: t, merge: ['t_*'], shard: {column: id, function: mod}}\n"
+	j.Tables = merged + "- {name: '*', global: true}"
+	refused(t, j, 2, "t_0", "would be one table")
+}
+
 func TestCheckSamplesTheData(t *testing.T) {
 	t.Parallel()
 	j := rig.New(t, rig.Options{})

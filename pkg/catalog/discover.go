@@ -166,6 +166,13 @@ func (d *discovery) add(s *source, def *schema.Table) {
 		return
 	}
 	first := &d.inputs[i]
+	if d.matcher.Entry(origin, s.foldCase) != d.matcher.EntryOf(*first) {
+		d.problems = append(d.problems, fault.Config(
+			fmt.Sprintf("%s on source %s and %s on source %s would be one table, %s, but different entries under tables match them",
+				first.Def.Name, d.cfg.Sources[first.Origins[0].Source].Name, def.Name, d.cfg.Sources[s.index].Name, input.ID),
+			"let one entry match both, exclude one of them, or give the entry with merge another name"))
+		return
+	}
 	if !first.Def.SameShape(def) {
 		d.problems = append(d.problems, fault.Halt(
 			fmt.Sprintf("table %s: %s on source %s differs from %s on source %s in its columns or key", input.ID,
