@@ -112,3 +112,18 @@ func TestStoredCharsetConvertsBothWays(t *testing.T) {
 		d.expect(t, "SELECT GROUP_CONCAT(k) FROM t", "Ã©")
 	})
 }
+
+func TestLoweredPacketLimitStoresNoNull(t *testing.T) {
+	eachVersion(t, func(t *testing.T, d *database) {
+		def := d.create(t, "t", "id INT PRIMARY KEY, b LONGBLOB")
+		before := d.info
+		before.MaxPacket += maxPacket / 2
+		w := rowsql.NewWriter(d.writing, before)
+		// The escapes send the value in pieces, each of which still fits into a packet.
+		err := w.Replace(t.Context(), def.Name, def, []schema.Row{row("1", strings.Repeat("xx'", maxPacket*2/5))})
+		d.expect(t, "SELECT COUNT(*) FROM t WHERE b IS NULL", "0")
+		if err == nil || !strings.Contains(err.Error(), "max_allowed_packet") {
+			t.Errorf("got %v, want an error that names the limit", err)
+		}
+	})
+}

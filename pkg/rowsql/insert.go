@@ -180,8 +180,17 @@ func (w *Writer) stage(ctx context.Context, column int, v schema.Value) error {
 			return err
 		}
 	}
-	return nil
+	// Past max_allowed_packet, CONCAT gives NULL and no error.
+	var lost bool
+	err := w.conn.QueryRowContext(ctx, string(appendVariable([]byte("SELECT "), column))+" IS NULL").Scan(&lost)
+	if err == nil && lost {
+		return errPacketLowered
+	}
+	return err
 }
+
+// errPacketLowered is transient: the next try learns the new limit, and names the row that exceeds it.
+var errPacketLowered = errors.New("the target's max_allowed_packet was lowered")
 
 var lenientMode = strings.Replace(mysqlconn.SQLMode, "STRICT_ALL_TABLES,", "", 1)
 
