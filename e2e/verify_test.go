@@ -276,3 +276,18 @@ func TestVerifyTellsKeysApartByTheirBytes(t *testing.T) {
 	verifyFinds(t, j, "--repair", `t name="a" missing dn0`, `t name="A" extra dn0`, `t name="z" missing dn0`, `t name="z " extra dn0`)
 	j.Same("t", rig.Mod("k"))
 }
+
+func TestAColumnThatFollowsTheTimeZoneIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{Shards: 1})
+	j.Source.Exec(`CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED, twice INT AS (id * 2) STORED);
+		SET time_zone = '+08:00'; INSERT INTO t (id, at) VALUES (1, '2030-01-02 03:00:00'), (2, '2030-01-02 12:00:00')`)
+	j.Tables = "- {name: t}"
+	var result struct{ Warnings []string }
+	j.Run("check", "--json").Expect(0).JSON(&result)
+	if all := strings.Join(result.Warnings, "\n"); !strings.Contains(all, "column day of table t") || strings.Contains(all, "twice") {
+		t.Errorf("check warns of %q", all)
+	}
+	j.Once()
+	verifyFinds(t, j, "", "t id=1 different dn0 day")
+}

@@ -200,6 +200,30 @@ func mentions(sql, column string) bool {
 	return renameIn(sql, map[string]string{strings.ToLower(column): ""}) != sql
 }
 
+// ZoneDependent lists the stored generated columns that read a TIMESTAMP. Each row's value then
+// follows the time zone of the session that wrote it.
+func (t *Table) ZoneDependent() (names []string) {
+	isInstant := func(c Column) bool { return c.Kind == Timestamp }
+	if !slices.ContainsFunc(t.Columns, isInstant) || !slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Generated }) {
+		return nil
+	}
+	o, err := t.outline()
+	if err != nil {
+		return nil
+	}
+	zoned := slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return !isInstant(c) })
+	for i, c := range t.Columns { // a generated column can read only earlier generated ones
+		expression := words(o.columns[i].lead, o.columns[i].tail)
+		if !c.Generated || isInstant(c) || !slices.ContainsFunc(zoned, func(read Column) bool { return mentions(expression, read.Name) }) {
+			continue
+		}
+		if zoned = append(zoned, c); !c.Virtual {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // Feeds reports whether a generated column, a default or the partitioning is computed from the column.
 func (t *Table) Feeds(column int) bool {
 	o, err := t.outline()
