@@ -117,7 +117,7 @@ func TestLoweredPacketLimitStoresNoNull(t *testing.T) {
 	eachVersion(t, func(t *testing.T, d *database) {
 		def := d.create(t, "t", "id INT PRIMARY KEY, b LONGBLOB")
 		before := d.info
-		before.MaxPacket += maxPacket / 2
+		before.MaxPacket, before.LocalInfile = maxPacket*3/2, false
 		w := rowsql.NewWriter(d.writing, before)
 		// The escapes send the value in pieces, each of which still fits into a packet.
 		err := w.Replace(t.Context(), def.Name, def, []schema.Row{row("1", strings.Repeat("xx'", maxPacket*2/5))})
