@@ -68,8 +68,9 @@ func TestBothWaysPastARowWithoutAPlace(t *testing.T) {
 
 	j.Source.Exec("INSERT INTO t VALUES (3, NULL)")
 	j.Halts("id=3")
-	daemon.Terminate()
 	j.Tables = "- {name: t, shard: {column: k, function: mod, default: dn0}}"
+	j.Run("recopy", "t").Expect(3, "stop the daemon")
+	daemon.Terminate()
 	j.Must("recopy", "t")
 	j.Once()
 	j.Same("t", rig.Mod("IFNULL(k, 0)"))

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/binsync/binsync/internal/control"
-	"github.com/binsync/binsync/internal/progress"
 	"github.com/binsync/binsync/pkg/config"
 )
 
@@ -18,8 +17,8 @@ func (a *app) abortCommand() *cobra.Command {
 		Long:  "Gives the job up: ends the daemon and removes binsync's own tables and state. The copied rows stay.",
 		Args:  cobra.NoArgs,
 		RunE: a.withConfig(func(ctx context.Context, cfg *config.Config, _ []string) error {
-			if !yes && progress.NewScreen(a.stdout).Terminal() {
-				if err := a.confirm(ctx, "Give up job "+cfg.Name+"? It cannot be resumed."); err != nil {
+			if !yes {
+				if err := a.confirmInTerminal(ctx, "Give up job "+cfg.Name+"? It cannot be resumed."); err != nil {
 					return err
 				}
 			}

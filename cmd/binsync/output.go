@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/binsync/binsync/internal/progress"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/status"
 )
@@ -70,4 +71,12 @@ func (a *app) confirm(ctx context.Context, question string) error {
 	case <-ctx.Done():
 	}
 	return fault.Config("not confirmed, so nothing was changed", "answer y, or pass --yes")
+}
+
+// confirmInTerminal asks only a person, so that a script needs no flag.
+func (a *app) confirmInTerminal(ctx context.Context, question string) error {
+	if !progress.NewScreen(a.stdout).Terminal() {
+		return nil
+	}
+	return a.confirm(ctx, question)
 }

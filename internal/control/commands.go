@@ -39,7 +39,7 @@ var (
 	Pause   = reporting("pause", func(_ context.Context, j *job.Job, _ None) error { return j.Pause() })
 	Resume  = reporting("resume", func(ctx context.Context, j *job.Job, _ None) error { return j.Resume(ctx) })
 	SkipDDL = reporting("skip-ddl", func(ctx context.Context, j *job.Job, _ None) error { return j.SkipDDL(ctx) })
-	Recopy  = reporting("recopy", func(ctx context.Context, j *job.Job, table string) error { return j.Recopy(ctx, table) })
+	Recopy  = reporting("recopy", func(ctx context.Context, j *job.Job, r job.RecopyRequest) error { return j.Recopy(ctx, r) })
 	Abort   = reporting("abort", func(ctx context.Context, j *job.Job, _ None) error { return j.Abort(ctx) })
 )
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/binsync/binsync/pkg/checkpoint"
+	"github.com/binsync/binsync/pkg/config"
 	"github.com/binsync/binsync/pkg/engine"
 	"github.com/binsync/binsync/pkg/fault"
 	"github.com/binsync/binsync/pkg/router"
@@ -104,9 +105,26 @@ func (j *Job) Resume(context.Context) error {
 	return j.setControl(func(c *control) { c.Paused, c.Halt = false, nil })
 }
 
+// RecopyRequest asks for a table to be copied again, or all of them if Table is empty.
+type RecopyRequest struct {
+	Table string `json:"table"`
+	// Rules is a digest of those that the operator's config file has now.
+	Rules string `json:"rules"`
+}
+
+// RecopyOf returns the request of an operator who has that config.
+func RecopyOf(cfg *config.Config, table string) RecopyRequest {
+	return RecopyRequest{Table: table, Rules: patternsOf(cfg)}
+}
+
 // Recopy empties a table's targets and copies it again, with its current definition and rule, from
 // a new position. With no table it does so for all, whatever state the job and its log are in.
-func (j *Job) Recopy(ctx context.Context, table string) error {
+func (j *Job) Recopy(ctx context.Context, r RecopyRequest) error {
+	if r.Rules != patternsOf(j.cfg) {
+		return fault.Halt("the rules in the config file are not those that the daemon started with, so it would copy by the old ones",
+			"stop the daemon, run `binsync recopy` again with the same arguments, then start it")
+	}
+	table := r.Table
 	return j.beforeCutover(ctx, "recopy", func() error {
 		progress, err := j.progress()
 		if err != nil {

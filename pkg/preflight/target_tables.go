@@ -59,7 +59,7 @@ func (t targetTables) check(ctx context.Context, nodes []*router.Node) error {
 		t.refuse(fault.Halt(fmt.Sprintf("on target %s, job %q already writes %s", t.endpoint.Name, job, Some(foreign[job])),
 			"exclude those tables from this job, or end that job with `binsync abort` and empty them"))
 	}
-	if err := t.checkFresh(ctx, fresh, wanted); err != nil {
+	if err := t.checkFresh(ctx, fresh, wanted, owners); err != nil {
 		return err
 	}
 	return t.checkTriggers(ctx, wanted)
@@ -70,15 +70,17 @@ func (t targetTables) query(ctx context.Context, query string) ([][]string, erro
 }
 
 // checkFresh checks tables that the job has yet to take over: they must be empty and fit the rows.
-func (t targetTables) checkFresh(ctx context.Context, names []schema.Name, wanted map[string]*router.Node) error {
+func (t targetTables) checkFresh(ctx context.Context, names []schema.Name, wanted map[string]*router.Node, owners map[string]string) error {
 	filled, err := t.filled(ctx, names)
 	if err != nil || len(names) == 0 {
 		return err
 	}
 	if len(filled) > 0 {
-		t.refuse(fault.Halt(fmt.Sprintf("target %s is not empty: there are rows in %s", t.endpoint.Name, Some(filled)),
-			"binsync never overwrites rows that it did not write: empty those tables or use another database; "+
-				"to go on with an earlier job, restore its state_dir, or run `binsync recopy` if that is lost"))
+		remedy := "binsync never overwrites rows that it did not write: empty those tables or use another database"
+		if slices.ContainsFunc(names, func(n schema.Name) bool { return owners[t.login.fold(n.Table)] == t.job }) {
+			remedy = "an earlier job of this name wrote them: restore its state_dir, or run `binsync recopy` if that is lost"
+		}
+		t.refuse(fault.Halt(fmt.Sprintf("target %s is not empty: there are rows in %s", t.endpoint.Name, Some(filled)), remedy))
 	}
 	actual, err := schema.Load(ctx, t.login.db, names...)
 	for _, table := range actual {
