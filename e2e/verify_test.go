@@ -279,7 +279,7 @@ func TestVerifyTellsKeysApartByTheirBytes(t *testing.T) {
 
 func TestAColumnThatFollowsTheTimeZoneIsWarnedOf(t *testing.T) {
 	t.Parallel()
-	j := rig.New(t, rig.Options{Shards: 1})
+	j := rig.New(t, rig.Options{Shards: 1, Source: rig.Private(t, "", true, "--default-time-zone=+00:00")})
 	j.Source.Exec(`CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED, twice INT AS (id * 2) STORED);
 		SET time_zone = '+08:00'; INSERT INTO t (id, at) VALUES (1, '2030-01-02 03:00:00'), (2, '2030-01-02 12:00:00')`)
 	j.Tables = "- {name: t}"
@@ -290,4 +290,15 @@ func TestAColumnThatFollowsTheTimeZoneIsWarnedOf(t *testing.T) {
 	}
 	j.Once()
 	verifyFinds(t, j, "", "t id=1 different dn0 day")
+}
+
+func TestAColumnThatFollowsTheTimeZoneIsRefusedOutsideUTC(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{Shards: 1, Source: rig.Private(t, "", true, "--default-time-zone=+08:00")})
+	j.Source.Exec("CREATE TABLE t (id INT PRIMARY KEY, at TIMESTAMP NULL, day DATE AS (DATE(at)) STORED); INSERT INTO t (id, at) VALUES (1, '2030-01-02 03:00:00')")
+	j.Tables = "- {name: t}"
+	j.Run("run", "--once").Expect(3, "column day of table t", "ordinary column")
+	j.Source.Exec("ALTER TABLE t MODIFY day DATE")
+	j.Once()
+	j.Targets[0].Expect("SELECT day FROM t", "2030-01-02")
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -54,6 +53,7 @@ func Run(ctx context.Context, cfg *config.Config, options Options) *Report {
 	c.checkTargets(ctx)
 	c.checkReplicas(ctx)
 	if c.report.Plan != nil {
+		c.each(len(c.sources), func(i int, f *findings) { c.checkZones(ctx, i, f) })
 		c.describePlan()
 		if options.Sample || options.Leftovers {
 			c.listLeftovers(ctx)
@@ -83,23 +83,7 @@ func (c *checker) makePlan(ctx context.Context) {
 		c.report.Plan, buildErr = router.Build(c.cfg, inputs)
 		err = errors.Join(err, buildErr)
 	}
-	c.add(findings{problems: fault.List(err), warnings: zoneWarnings(c.report.Plan)})
-}
-
-// zoneWarnings names the columns that a target, which is written in UTC, may compute otherwise than the source did.
-func zoneWarnings(plan *router.Plan) (warnings []string) {
-	if plan == nil {
-		return nil
-	}
-	for _, t := range plan.Tables {
-		for _, p := range t.Placements {
-			for _, column := range p.Def.ZoneDependent() {
-				warnings = append(warnings, fmt.Sprintf("column %s of table %s is generated from a TIMESTAMP, and the targets compute it in UTC: "+
-					"rows that were written in another time zone will differ and fail verify, unless it is made an ordinary column on the source", column, t.ID))
-			}
-		}
-	}
-	return warnings
+	c.add(findings{problems: fault.List(err)})
 }
 
 func (c *checker) takeSample(ctx context.Context) {
