@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/binsync/binsync/pkg/config"
@@ -95,16 +96,17 @@ func scenarios() []*scenario {
 // build makes the plan with the real config reader and router.
 func (s *scenario) build(t *testing.T) {
 	t.Helper()
-	text := "name: sim\nstate_dir: .\nsources:\n"
+	var text strings.Builder
+	text.WriteString("name: sim\nstate_dir: .\nsources:\n")
 	for i := range s.sources {
-		text += fmt.Sprintf("  - {name: s%d, url: 'mysql://u@127.0.0.1:%d/%s'}\n", i, 1+i, sourceDatabase)
+		fmt.Fprintf(&text, "  - {name: s%d, url: 'mysql://u@127.0.0.1:%d/%s'}\n", i, 1+i, sourceDatabase)
 	}
-	text += "targets:\n"
+	text.WriteString("targets:\n")
 	for i := range targetCount {
-		text += fmt.Sprintf("  - {name: t%d, url: 'mysql://u@127.0.0.1:9/t%d'}\n", i, i)
+		fmt.Fprintf(&text, "  - {name: t%d, url: 'mysql://u@127.0.0.1:9/t%d'}\n", i, i)
 	}
 	path := filepath.Join(t.TempDir(), "binsync.yaml")
-	if err := os.WriteFile(path, []byte(text+"tables:\n"+s.rules), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(text.String()+"tables:\n"+s.rules), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	cfg, err := config.Load(path)

@@ -223,7 +223,9 @@ func (ts *targets) Apply(_ context.Context, batches []window.Batch) error {
 func (ts *targets) Load(_ context.Context, batches []window.Batch) error {
 	writes := ts.writes(batches)
 	if ts.world.flaw == streamOvertakesChunk {
+		ts.world.mu.Lock()
 		ts.late = append(ts.late, writes...)
+		ts.world.mu.Unlock()
 	}
 	return ts.commit(writes)
 }

@@ -195,12 +195,15 @@ func (a *Applier) claim(ctx context.Context, t *target, saved checkpoint.Ledger)
 		return err
 	}
 	// A higher count than the saved one is adopted: those commits are replayed.
-	commits := make([]uint64, len(t.commits))
+	lanes := len(t.commits)
+	if len(rows) > 0 {
+		lanes = max(lanes, rows[len(rows)-1].lane+1)
+	}
+	commits := make([]uint64, lanes)
 	for _, r := range rows {
 		if r.epoch >= a.epoch {
 			return a.superseded(t)
 		}
-		commits = append(commits, make([]uint64, max(0, r.lane+1-len(commits)))...)
 		commits[r.lane] = r.commits
 	}
 	values := make([]string, len(commits))

@@ -1,0 +1,3 @@
+// Package pausepoint lets tests stop the daemon at a named step. Only a build with the tag
+// "pausepoints" can stop.
+package pausepoint
