@@ -128,3 +128,23 @@ func TestCommitsThatAreLoggedButNotYetVisible(t *testing.T) {
 		}
 	}
 }
+
+func TestALookedUpChildKeepsOnlyItsJoinIndexDuringTheCopy(t *testing.T) {
+	t.Parallel()
+	j := rig.New(t, rig.Options{Shards: 2})
+	j.Source.Exec(`CREATE TABLE p (id INT PRIMARY KEY, k INT); CREATE TABLE c (id INT PRIMARY KEY, pid INT, n INT, KEY by_parent (pid), KEY by_n (n));
+		INSERT INTO p SELECT n, n FROM ` + rig.Sequence(200) + `; INSERT INTO c SELECT id, id, id FROM p; ANALYZE TABLE c`)
+	j.Tables = `
+		- {name: p, shard: {column: k, function: mod}}
+		- {name: c, parent: {table: p, column: pid, references: id}}`
+	j.Tuning["chunk_rows"] = "50"
+	const indexes = "SELECT index_name FROM information_schema.statistics WHERE table_schema = DATABASE() AND table_name = 'c' AND non_unique ORDER BY 1"
+	hold := j.Hold("start-provisioned")
+	j.Launch()
+	hold.Reached()
+	j.Targets[0].Expect(indexes, "by_parent")
+	hold.Release()
+	j.Wait()
+	j.Targets[0].Expect(indexes, "by_n", "by_parent")
+	j.Same("c", rig.Mod("pid"))
+}

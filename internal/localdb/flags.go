@@ -47,8 +47,12 @@ func (s *Server) flags() []string {
 		"--log-bin=binlog",
 		"--binlog-format=ROW",
 	)
-	if o.GTID && o.Binary.Version != MariaDB {
-		flags = append(flags, "--gtid-mode=ON", "--enforce-gtid-consistency=ON")
+	if o.Binary.Version != MariaDB {
+		mode := "OFF" // said outright, since 9.6 has them on by default
+		if o.GTID {
+			mode = "ON"
+		}
+		flags = append(flags, "--gtid-mode="+mode, "--enforce-gtid-consistency="+mode)
 	}
 	if o.Binary.Version == "5.7" { // conda-forge's build looks in the wrong place
 		flags = append(flags, "--plugin-dir="+filepath.Join(o.Binary.baseDir(), "lib", "plugin"))

@@ -87,7 +87,7 @@ func (t *Table) Deferrable(keys []ForeignKey) []string {
 	for i, index := range t.Indexes {
 		needed := index.Unique || o.indexes[i].hidden()
 		if first := index.Parts[0].Column; first >= 0 {
-			leads := func(columns []string) bool { return t.ColumnIndex(columns[0]) == first }
+			leads := func(columns []string) bool { return len(columns) > 0 && t.ColumnIndex(columns[0]) == first }
 			needed = needed || t.Columns[first].AutoIncrement ||
 				slices.ContainsFunc(keys, func(k ForeignKey) bool { return leads(k.Columns) || leads(k.ParentColumns) })
 		}
