@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	protocol "github.com/go-mysql-org/go-mysql/mysql"
 
@@ -34,6 +35,8 @@ const errIdleTimeout = 4031
 type Reader struct {
 	endpoint mysqlconn.Endpoint
 	db       *sql.DB // for definitions
+
+	collations atomic.Pointer[schema.Collations]
 
 	mu     sync.Mutex
 	idle   []*conn

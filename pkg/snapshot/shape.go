@@ -33,34 +33,55 @@ func (r *Reader) checkShapes(ctx context.Context, c *conn, q *Query) error {
 }
 
 func (r *Reader) checkShape(ctx context.Context, c *conn, name schema.Name, def *schema.Table, limits bool) error {
-	before, err := c.createDigest(ctx, name)
+	create, err := c.showCreate(ctx, name)
+	digest := xxh3.HashString128(create)
 	r.mu.Lock()
 	known := r.shapes[name]
 	r.mu.Unlock()
-	if err != nil || known.def == def && known.create == before && (known.limits || !limits) {
+	if err != nil || known.def == def && known.create == digest && (known.limits || !limits) {
 		return err
 	}
-	live, err := schema.Load(ctx, r.db, name)
+	fits := func(live *schema.Table) bool { return live.SameShape(def) && (!limits || def.Admits(live)) }
+	collations, err := r.defaultCollations(ctx)
 	if err != nil {
 		return err
 	}
-	if len(live) == 0 || !live[0].SameShape(def) || limits && !def.Admits(live[0]) {
-		return fmt.Errorf("%s: %w", name, ErrSchemaChanged)
-	}
-	after, err := c.createDigest(ctx, name)
-	if err != nil {
-		return err
-	}
-	if after != before { // the definition that was compared may be neither of the two
-		return r.checkShape(ctx, c, name, def, limits)
+	// The text alone can garble a label or a default, for which Load asks the server.
+	if shown, err := schema.Parse(name, create, collations); err != nil || !fits(shown) {
+		live, err := schema.Load(ctx, r.db, name)
+		if err != nil {
+			return err
+		}
+		if len(live) == 0 || !fits(live[0]) {
+			return fmt.Errorf("%s: %w", name, ErrSchemaChanged)
+		}
+		after, err := c.showCreate(ctx, name)
+		if err != nil {
+			return err
+		}
+		if after != create { // the definition that was compared may be neither of the two
+			return r.checkShape(ctx, c, name, def, limits)
+		}
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.shapes[name] = knownShape{def, before, limits}
+	r.shapes[name] = knownShape{def, digest, limits}
 	return nil
 }
 
-func (c *conn) createDigest(ctx context.Context, name schema.Name) (digest xxh3.Uint128, err error) {
+func (r *Reader) defaultCollations(ctx context.Context) (schema.Collations, error) {
+	if known := r.collations.Load(); known != nil {
+		return *known, nil
+	}
+	collations, err := schema.LoadCollations(ctx, r.db)
+	if err == nil {
+		r.collations.Store(&collations)
+	}
+	return collations, err
+}
+
+// showCreate leaves out the auto-increment counter.
+func (c *conn) showCreate(ctx context.Context, name schema.Name) (text string, err error) {
 	c.sql = append(c.sql[:0], "SHOW CREATE TABLE "+name.SQL()...)
 	err = c.Query(ctx, c.sql, func(row []byte) error {
 		_, rest := schema.Row(row).Next()
@@ -68,8 +89,8 @@ func (c *conn) createDigest(ctx context.Context, name schema.Name) (digest xxh3.
 		if at := autoIncrement.FindSubmatchIndex(create); at != nil {
 			create = append(create[:at[2]], create[at[3]:]...)
 		}
-		digest = xxh3.Hash128(create)
+		text = string(create)
 		return nil
 	})
-	return digest, err
+	return text, err
 }
