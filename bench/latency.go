@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"syscall"
 	"time"
@@ -28,28 +29,39 @@ func benchLatency(l *lab) {
 	time.Sleep(idleTime)
 	idle := daemon.cpu() - before
 
-	rate := make(chan float64, 1)
-	go func() {
-		_, reached := l.write(uniform, steadyRate*steadySeconds, steadyRate, 0)
-		rate <- reached
-	}()
-	var delays []time.Duration
-	for id := 0; len(rate) == 0; id++ {
-		l.exec(l.source.DB(), fmt.Sprintf("INSERT INTO %s.probe VALUES (%d)", sourceDB, id))
-		delays = append(delays, timed(func() {
-			for !scalar[bool](l, l.target.DB(), fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s.probe WHERE id = %d)", j.databases[id%d.shards], id)) {
-				daemon.expectRunning()
-				time.Sleep(time.Millisecond)
-			}
-		}))
-		time.Sleep(7 * time.Millisecond)
+	var medians, p99s []time.Duration
+	slowest := float64(steadyRate)
+	for run := range *runs {
+		delays, rate := j.probe(daemon, run)
+		medians, p99s, slowest = append(medians, quantile(delays, 0.5)), append(p99s, quantile(delays, 0.99)), min(slowest, rate)
+		log.Printf("latency: %d probes, p99 %s", len(delays), p99s[run])
 	}
 	j.command("wait").finish()
 	l.compare(d, j.databases)
 	daemon.Signal(syscall.SIGTERM)
 	daemon.finish()
 	l.drop(j.databases)
-	fmt.Fprintf(os.Stdout, "\nCommit to visible on 4 shards, at %.0f transactions a second, %d probes: median %s, p99 %s\nIdle: %.1f%% of a core\n",
-		<-rate, len(delays), quantile(delays, 0.5).Round(100*time.Microsecond), quantile(delays, 0.99).Round(100*time.Microsecond),
+	fmt.Fprintf(os.Stdout, "\nCommit to visible on 4 shards, at %.0f transactions a second: median %s, p99 %s\nIdle: %.1f%% of a core\n",
+		slowest, quantile(medians, 0.5).Round(100*time.Microsecond), quantile(p99s, 0.5).Round(100*time.Microsecond),
 		100*float64(idle)/float64(idleTime))
+}
+
+// probe commits single rows for as long as one run of the load lasts.
+func (j *job) probe(daemon *process, run int) (delays []time.Duration, perSecond float64) {
+	rate := make(chan float64, 1)
+	go func() {
+		_, reached := j.write(uniform, steadyRate*steadySeconds, steadyRate, uint64(run))
+		rate <- reached
+	}()
+	for id := run * 1_000_000; len(rate) == 0; id++ {
+		j.exec(j.source.DB(), fmt.Sprintf("INSERT INTO %s.probe VALUES (%d)", sourceDB, id))
+		delays = append(delays, timed(func() {
+			for !scalar[bool](j.lab, j.target.DB(), fmt.Sprintf("SELECT EXISTS (SELECT 1 FROM %s.probe WHERE id = %d)", j.databases[id%len(j.databases)], id)) {
+				daemon.expectRunning()
+				time.Sleep(time.Millisecond)
+			}
+		}))
+		time.Sleep(7 * time.Millisecond)
+	}
+	return delays, <-rate
 }
